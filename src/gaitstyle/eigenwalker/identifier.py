@@ -373,7 +373,7 @@ class GaitIdentifier(ClassifierMixin, UsesModel):
 
     @classmethod
     def _upgrade(cls, arguments: dict[str, Any], state: dict[str, Any], version: int) -> None:
-        if state:
+        if version == 1 and state:
             state["model_"] = None
             state["matching_"] = "likelihood" if "walks" in state["gallery_"] else "euclidean"
 

@@ -371,7 +371,7 @@ class EigenwalkerModel(Saveable, TransformerMixin, BaseEstimator):
 
     @classmethod
     def _upgrade(cls, arguments: dict[str, Any], state: dict[str, Any], version: int) -> None:
-        if state:
+        if version == 1 and state:
             state["fingerprints_"], state["from_pretrained_"] = np.empty(0, dtype=np.uint64), False
 
     def __sklearn_tags__(self) -> Tags:

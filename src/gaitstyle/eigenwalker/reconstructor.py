@@ -112,7 +112,7 @@ class Reconstructor(TransformerMixin, UsesModel):
 
     @classmethod
     def _upgrade(cls, arguments: dict[str, Any], state: dict[str, Any], version: int) -> None:
-        if hasattr(arguments["model"], "mean_"):
+        if version == 1 and hasattr(arguments["model"], "mean_"):
             state["model_"] = None
 
     def __sklearn_tags__(self) -> Tags:

@@ -13,7 +13,7 @@ from gaitstyle.persistence.decoding import Decoder
 from gaitstyle.persistence.encoding import Encoder
 
 #: The newest file format that this version writes and reads.
-FORMAT = 2
+FORMAT = 3
 
 # Not an import statement, which would tie this part to every part that the package names.
 _VERSION = import_module("gaitstyle").__version__

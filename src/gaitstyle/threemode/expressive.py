@@ -297,7 +297,7 @@ class ExpressiveEstimator(WalkerEstimator):
     @classmethod
     def _upgrade(cls, arguments: dict[str, Any], state: dict[str, Any], version: int) -> None:
         """Add what format 1 lacks: the method's name, and the factors of the three-mode model."""
-        if "coef_" not in state:
+        if version > 1 or "coef_" not in state:
             return
         if state["solver_"] == "discriminant":
             state.update(method_="discriminant", modal_fit_=None, pca_=None)
