@@ -45,6 +45,8 @@ class GaitAnalysis:
     slope : float or None
         Overground in 3-D, the degrees by which the kept strides climb: on a ramp or stairs, or
         before a sensor that is pitched too little to tell.
+    picture : {"upright", "on its side", "upside down", "y up", None}
+        In 2-D, how the coordinates were read. The last two are each other's mirror image.
 
     Examples
     --------
@@ -68,6 +70,7 @@ class GaitAnalysis:
     fitted: Recording | None = None
     tilt: float | None = None
     slope: float | None = None
+    picture: str | None = None
 
     def summary(self) -> dict[str, Any]:
         """Return the figures of one row of a study's report; the stride time is in seconds."""
@@ -88,6 +91,7 @@ class GaitAnalysis:
             "gait": self.gait,
             "tilt": self.tilt,
             "slope": self.slope,
+            "picture": self.picture,
         }
 
     def to_frame(self) -> "pd.DataFrame":

@@ -140,7 +140,7 @@ def _clip_cycle(
     clip = FittedClip(joints, camera)
     analysis.joints, analysis.fitted = clip.repaired(), clip.fitted()
     analysis.strides, analysis.side = clip.strides(choice.events), "left"
-    analysis.gait = public_name(clip.kind())
+    analysis.gait, analysis.picture = public_name(clip.kind()), clip.track.picture
     analysis.setting = "overground" if clip.overground else "treadmill"
     if choice.gait not in (None, analysis.gait):
         raise NoGaitError(f"no gait: it shows {analysis.gait}, not {choice.gait}.")

@@ -84,7 +84,8 @@ class GaitPreprocessor(MappingStep[Cycle]):
         The azimuth and elevation, in degrees, from which to project to 2-D.
     camera : mapping, optional
         What is known of the camera of 2-D tracks: its ``"focal_length"`` and, with that, the
-        ``"centre"`` (x, y) of its image, both in pixels; and its downward ``"tilt"`` in degrees.
+        ``"centre"`` (x, y) of its image, both in pixels; its downward ``"tilt"`` in degrees; and
+        whether the image's ``"y_axis"`` points ``"down"`` or ``"up"``.
 
     References
     ----------

@@ -31,6 +31,7 @@ _FINDINGS = {
     "gait": object,
     "tilt": float,
     "slope": float,
+    "picture": object,
 }
 
 

@@ -8,7 +8,7 @@ import gaitstyle as gs
 from gaitstyle.core import fourier_series, opposite
 from gaitstyle.preprocessing.tracks.passes import N_QUANTITIES, Pass
 from gaitstyle.preprocessing.tracks.search import find_passes
-from gaitstyle.preprocessing.tracks.track import as_tracks
+from gaitstyle.preprocessing.tracks.track import as_track
 from gaitstyle.preprocessing.tracks.usual import usual_walker
 from gaitstyle.synthesis import unroll
 
@@ -54,7 +54,7 @@ def points(truth):
 
 
 def test_the_slopes_are_those_of_the_image(points):
-    one = Pass(find_passes(as_tracks(film(points, 40))[0])[0][0], {})
+    one = Pass(find_passes(as_track(film(points, 40)))[0][0], {})
     one.unknowns[:N_QUANTITIES] += np.array([1, 9, 1, 9, 9, 1, 1, 1, 1, 1e-3, 1, 1]) / 10
     mean = usual_walker(gs.JOINTS).mean
     image = one.image(mean)
@@ -159,20 +159,34 @@ def test_a_turned_picture_gives_the_same_cycle(points, turn):
     np.testing.assert_allclose(turned.positions, analyze(clip).cycle.positions, atol=0.01)
 
 
-@pytest.mark.parametrize("azimuth", [0, 45, 90, 135, 180])
-@pytest.mark.parametrize("step", [1, -1], ids=["forward", "backward"])
-@pytest.mark.parametrize("signs", [[-1, -1], [1, -1]], ids=["upside down", "y up"])
-def test_the_body_tells_upside_down_from_y_up(points, azimuth, step, signs):
-    clip = film(points[::step], azimuth).replace(confidence=None)
-    found = analyze(clip.replace(positions=(clip.positions - CENTRE) * signs + CENTRE)).cycle
-    np.testing.assert_allclose(found.positions, analyze(clip).cycle.positions, atol=0.01)
+@pytest.mark.parametrize(
+    ("signs", "y_axis", "picture"), [([-1, -1], "down", "upside down"), ([1, -1], "up", "y up")]
+)
+def test_bare_pixels_with_the_head_high_are_a_question(points, signs, y_axis, picture):
+    clip = film(points, 60).replace(confidence=None)
+    turned = clip.replace(positions=(clip.positions - CENTRE) * signs + CENTRE)
+    assert f'camera={{"y_axis": "{y_axis}"}}' in str(analyze(turned).error)
+    found = analyze(turned, camera={"y_axis": y_axis})
+    np.testing.assert_allclose(found.cycle.positions, analyze(clip).cycle.positions, atol=0.01)
+    assert found.summary()["picture"] == picture
 
 
-@pytest.mark.parametrize(("size", "azimuth"), [(None, -90), ((4000, 4000), 90)])
-def test_without_perspective_y_is_up_unless_it_is_a_picture(points, size, azimuth):
-    image = 0.3 * points[..., [0, 2]] + [500, 1000]
-    clip = gs.Recording(image, gs.JOINTS, 30, "px", image_size=size)
-    assert analyze(clip).cycle.evidence.views[0, 0] == pytest.approx(azimuth, abs=10)
+@pytest.mark.parametrize(
+    ("shift", "known", "picture"),
+    [
+        (1000, {"image_size": (4000, 4000)}, "upside down"),
+        (1000, {"confidence": np.ones((105, 15))}, "upside down"),
+        (-1000, {"confidence": np.ones((105, 15))}, "y up"),
+        (-300, {}, "y up"),
+        (1000, {"unit": None}, "y up"),
+    ],
+)
+def test_a_recording_may_show_which_way_y_points(points, shift, known, picture):
+    image = 0.3 * points[..., [0, 2]] + [500, shift]
+    found = analyze(gs.Recording(image, gs.JOINTS, 30, **{"unit": "px"} | known))
+    assert found.picture == picture
+    azimuth = -90 if picture == "y up" else 90
+    assert found.cycle.evidence.views[0, 0] == pytest.approx(azimuth, abs=10)
 
 
 @pytest.mark.parametrize("azimuth", [0, 45, 90, 180])

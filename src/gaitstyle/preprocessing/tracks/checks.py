@@ -7,8 +7,8 @@ import numpy as np
 from gaitstyle.core import Floats, NoGaitError, fourier_series
 from gaitstyle.preprocessing.limbs import SIDES
 from gaitstyle.preprocessing.strides.extraction import Stride
-from gaitstyle.preprocessing.tracks.fitting import N_POSTURES, Match, WalkerFit
-from gaitstyle.preprocessing.tracks.passes import NEARNESS, Pass
+from gaitstyle.preprocessing.tracks.fitting import Match, WalkerFit
+from gaitstyle.preprocessing.tracks.passes import Pass
 from gaitstyle.preprocessing.tracks.track import leg_joints
 from gaitstyle.preprocessing.tracks.usual import STRIDE_LENGTH
 from gaitstyle.preprocessing.vectors import TINY
@@ -25,7 +25,6 @@ _LEAST_WITH_TRAVEL = 0.15  # of both what is explained and the likeness
 _LEAST_EXPLAINED, _STRIDES_BY_CHANCE = (0.35, 0.93), 1.4
 _LEAST_LIKENESS, _LEAST_SWING = 0.45, 0.15
 _MOST_THIGH = 1.95  # Limps and styled walks on a treadmill reach 1.8.
-_BY_NEARNESS, _HIGHEST_VIEW = 1e5, 15  # mm, degrees: a camera 10 m away counts as one 10° above
 
 
 class _Legs(NamedTuple):
@@ -73,21 +72,6 @@ def best_walk(rivals: list[list[Pass]]) -> tuple[WalkerFit, list[Stride]]:
         if not passes:
             raise NoGaitError(f"no gait: {'; '.join(sorted({str(s.rejected) for s in refused}))}.")
         fit = WalkerFit(passes)
-
-
-def oddness(fit: WalkerFit) -> float:
-    """Score how much a fit looks like that of a mirror image, roughly as a chi-square.
-
-    A mirror reverses depth: the walker's limbs bend oddly, the far ones look the larger, and the
-    camera seems to be under the floor.
-    """
-    unusual = (fit.walker[:N_POSTURES] - fit.prior.mean).ravel()
-    cameras = [
-        _BY_NEARNESS * one.unknowns[NEARNESS]
-        + np.clip(one.view()[1], -_HIGHEST_VIEW, _HIGHEST_VIEW)
-        for one in fit.passes
-    ]
-    return float(unusual @ fit.prior.precision @ unusual - np.mean(cameras))
 
 
 def _walking_frames(fit: WalkerFit) -> float:

@@ -1,7 +1,6 @@
 """From the 2-D joints of a clip to its fitted walker, and from that to strides and cycles."""
 
 from collections.abc import Collection
-from contextlib import suppress
 from itertools import pairwise
 
 import numpy as np
@@ -23,20 +22,17 @@ from gaitstyle.preprocessing.strides.extraction import Stride
 from gaitstyle.preprocessing.strides.kinds import gait_kinds
 from gaitstyle.preprocessing.strides.walking import measure_motion
 from gaitstyle.preprocessing.tracks import checks, evidence
-from gaitstyle.preprocessing.tracks.fitting import N_HARMONICS, WalkerFit
+from gaitstyle.preprocessing.tracks.fitting import N_HARMONICS
 from gaitstyle.preprocessing.tracks.passes import ZOOM, KnownCamera, Pass
 from gaitstyle.preprocessing.tracks.search import find_passes
-from gaitstyle.preprocessing.tracks.track import Track, as_tracks, pinned_to_edge
+from gaitstyle.preprocessing.tracks.track import as_track, pinned_to_edge
 
 _N_PHASES = 50
-_N_SECTORS, _MOST_HIDDEN = (
-    8,
-    1,
-)  # A joint is shown if it is seen in all but one eighth of the stride.
+# A joint is shown if it is seen in all but one eighth of the stride.
+_N_SECTORS, _MOST_HIDDEN = 8, 1
 _USUAL_STRIDE = (0.6, 1.5)  # of the stride time
 _SLOWEST_RUN = 0.95  # seconds a stride; keypoints show the stance too roughly to tell a slower one
 _OVERHANG = 0.02  # strides by which a strike may lie outside its pass
-_CLEARLY_ODDER = 10.0  # Noise seldom makes a true view so much odder than its mirror image.
 
 
 def as_keypoints(recording: Recording, joints: Recording, mapping: JointMapping) -> Recording:
@@ -63,31 +59,6 @@ def as_keypoints(recording: Recording, joints: Recording, mapping: JointMapping)
     return joints.replace(positions=positions, names=names, confidence=sure if known else None)
 
 
-def _walk(track: Track, camera: KnownCamera) -> tuple[Track, WalkerFit, list[Stride]]:
-    """Return a track, its fit, and the passes that are no walk."""
-    rivals = [[Pass(start, camera) for start in own] for own in find_passes(track)]
-    if not rivals:
-        raise NoGaitError(
-            "no gait: the legs complete no steady stride in the "
-            f"{len(track.frames) / track.rate:.1f} s for which they and the pelvis are "
-            "seen inside the picture. It needs one stride period of walking."
-        )
-    return track, *checks.best_walk(rivals)
-
-
-def _likeliest_walk(
-    tracks: list[Track], camera: KnownCamera
-) -> tuple[Track, WalkerFit, list[Stride]]:
-    """Fit the first track, or its mirror image where that is clearly the more natural."""
-    walk = _walk(tracks[0], camera)
-    for track in tracks[1:]:
-        with suppress(NoGaitError):
-            mirrored = _walk(track, camera)
-            if checks.oddness(walk[1]) > checks.oddness(mirrored[1]) + _CLEARLY_ODDER:
-                return mirrored
-    return walk
-
-
 class FittedClip:
     """One Fourier walker, fitted to every pass in which somebody walks.
 
@@ -98,7 +69,16 @@ class FittedClip:
 
     def __init__(self, joints: Recording, camera: KnownCamera | None = None) -> None:
         self.joints = joints
-        self.track, self.fit, self.refused = _likeliest_walk(as_tracks(joints), camera or {})
+        camera = camera or {}
+        self.track = track = as_track(joints, camera.get("y_axis"))
+        rivals = [[Pass(start, camera) for start in own] for own in find_passes(track)]
+        if not rivals:
+            raise NoGaitError(
+                "no gait: the legs complete no steady stride in the "
+                f"{len(track.frames) / track.rate:.1f} s for which they and the pelvis are "
+                "seen inside the picture. It needs one stride period of walking."
+            )
+        self.fit, self.refused = checks.best_walk(rivals)
         fit = self.fit
         self.seconds = evidence.stride_time(fit)
         self.stride_length, self.overground = evidence.stride_length(fit)

@@ -31,7 +31,8 @@ from gaitstyle.preprocessing.tracks.search import USUAL_ELEVATION, Start
 from gaitstyle.preprocessing.tracks.track import rotation
 from gaitstyle.preprocessing.tracks.usual import STRIDE_LENGTH
 
-#: Any of "focal_length" and "centre" in the image's unit, and "tilt" in degrees downward.
+#: Any of "focal_length" and "centre" in the image's unit, "tilt" in degrees downward, and
+#: "y_axis", which is "down" or "up".
 KnownCamera: TypeAlias = Mapping[str, Any]
 
 # The quantities of a frame. Angles are in radians, lengths in the usual walker's mm.
@@ -93,7 +94,8 @@ def check_camera(camera: KnownCamera | None) -> None:
     if not isinstance(camera, Mapping):
         raise InputError(f"camera must be a dict, as {{'focal_length': 1500}}; got {camera!r}.")
     for key in camera:
-        check_choice("Each key of camera", key, ("focal_length", "centre", "tilt"))
+        check_choice("Each key of camera", key, ("focal_length", "centre", "tilt", "y_axis"))
+    check_choice("The camera's y_axis", camera.get("y_axis", "down"), ("down", "up"))
     check_positive("The camera's focal_length", camera.get("focal_length", 1))
     check_number("The camera's tilt", camera.get("tilt", 0))
     if "centre" in camera and ("focal_length" not in camera or np.shape(camera["centre"]) != (2,)):

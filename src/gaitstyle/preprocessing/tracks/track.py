@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.ndimage import median_filter
 
-from gaitstyle.core import Bools, Floats, Ints, NoGaitError, Recording
+from gaitstyle.core import Bools, Floats, InputError, Ints, NoGaitError, Recording
 from gaitstyle.preprocessing.signals.gaps import missing
 from gaitstyle.preprocessing.tracks.usual import usual_walker
 
@@ -57,6 +57,15 @@ class Track(NamedTuple):
         """Its place in the image, of shape (frames, 2)."""
         return self.points[:, self.names.index("pelvis")]
 
+    @property
+    def picture(self) -> str:
+        """How the recording's coordinates were read."""
+        if self.axes[1, 1] == 0:
+            return "on its side"
+        if self.axes[0, 0] < 0:
+            return "upside down"
+        return "y up" if self.axes[1, 1] > 0 else "upright"
+
     def part(self, rows: slice | Ints) -> "Track":
         """Return some of the frames."""
         return self._replace(
@@ -95,11 +104,8 @@ def pinned_to_edge(positions: Floats) -> Bools:
     return pinned
 
 
-def upright_axes(joints: Recording) -> tuple[Floats, float]:
-    """Return a picture's right and up as rows, and the roll that this quarter turn leaves.
-
-    A picture's rows count downward, also if it is on its side or upside down.
-    """
+def _upright_axes(joints: Recording, y_axis: str | None) -> tuple[Floats, float]:
+    """Return a picture's right and up as rows, and the roll that this quarter turn leaves."""
     feet = [name.endswith(("ankle", "heel", "toe")) for name in joints.names]
     legs = (joints.point("pelvis")[:, None] - joints.positions[:, feet]).reshape(-1, 2)
     legs = legs[np.linalg.norm(legs, axis=1) > 0]
@@ -110,28 +116,38 @@ def upright_axes(joints: Recording) -> tuple[Floats, float]:
     up = (legs / np.linalg.norm(legs, axis=1, keepdims=True)).mean(axis=0)
     x, y = np.where(up < 0, -1.0, 1.0)
     axes = np.array([[0, x], [x, 0]]) if abs(up[0]) > abs(up[1]) else np.diag([-y, y])
+    if (y_axis or _y_axis(joints, head_is_high=axes[1, 1] > 0)) == "up":
+        axes[0] *= -1
     right, high = axes @ up
     return axes, float(np.arctan2(-right, high))
 
 
-def as_tracks(joints: Recording) -> list[Track]:
-    """Return each way in which 2-D joints may be upright, the usual one first.
+def _y_axis(joints: Recording, head_is_high: bool) -> str:
+    """Say whether y counts "down", as a picture's rows do, or "up".
 
     With the head at the higher y, either y points up or a picture is upside down. The one is the
-    other's mirror image. Only a picture has pixels with confidences or with a known size.
+    other's mirror image, and a body is too nearly symmetric to tell them apart.
     """
-    axes, lean = upright_axes(joints)
-    turned = _track(joints, axes, lean)
-    from_picture = joints.confidence is not None or joints.image_size is not None
-    if axes[1, 1] <= 0 or (joints.unit == "px" and from_picture):
-        return [turned]
-    y_up = _track(joints, np.eye(2), -lean)
-    has_rows = np.nanpercentile(joints.positions[..., 1], _OUTSIDE) >= 0
-    return [y_up, turned] if joints.unit == "px" and has_rows else [y_up]
+    if not head_is_high or (joints.unit == "px" and joints.image_size is not None):
+        return "down"
+    if joints.unit != "px":
+        return "up"
+    x_is_negative, y_is_negative = np.nanpercentile(joints.positions, _OUTSIDE, axis=(0, 1)) < 0
+    if joints.confidence is not None:  # A pose estimator counts rows, unless y alone was negated.
+        return "up" if y_is_negative and not x_is_negative else "down"
+    if y_is_negative:
+        return "up"
+    raise InputError(
+        "the head is at the higher y, so either y points up or the picture is upside down, and "
+        'the one is the mirror image of the other. Pass GaitPreprocessor(camera={"y_axis": "up"}) '
+        'if y points up, or camera={"y_axis": "down"} if the picture is upside down. Or say it in '
+        "the recording: negate a y that points up, or give a picture its image_size."
+    )
 
 
-def _track(joints: Recording, axes: Floats, lean: float) -> Track:
+def as_track(joints: Recording, y_axis: str | None = None) -> Track:
     """Turn 2-D joints upright, and measure the walker's size in each frame."""
+    axes, lean = _upright_axes(joints, y_axis)
     roll = lean if abs(lean) > 1.5 * _LEVEL else 0.0
     seen = ~missing(joints.positions)
     points = np.where(seen[..., None], joints.positions @ axes.T, 0)
