@@ -15,6 +15,7 @@ if TYPE_CHECKING:
         eigenwalker,
         evaluation,
         io,
+        measures,
         perception,
         persistence,
         plotting,
@@ -35,6 +36,7 @@ if TYPE_CHECKING:
     )
     from gaitstyle.eigenwalker import EigenwalkerModel, GaitIdentifier
     from gaitstyle.io import read, write
+    from gaitstyle.measures import detect_events, gait_parameters, joint_angles
     from gaitstyle.persistence import load, save
     from gaitstyle.preprocessing import GaitPreprocessor, detect_cycles
     from gaitstyle.study import Study, load_study
@@ -59,11 +61,15 @@ __all__ = [
     "core",
     "datasets",
     "detect_cycles",
+    "detect_events",
     "eigenwalker",
     "evaluation",
+    "gait_parameters",
     "io",
+    "joint_angles",
     "load",
     "load_study",
+    "measures",
     "perception",
     "persistence",
     "plotting",
@@ -89,6 +95,7 @@ _NAMES_BY_PART = {
     ),
     "eigenwalker": ("EigenwalkerModel", "GaitIdentifier"),
     "io": ("read", "write"),
+    "measures": ("detect_events", "gait_parameters", "joint_angles"),
     "persistence": ("load", "save"),
     "preprocessing": ("GaitPreprocessor", "detect_cycles"),
     "study": ("Study", "load_study"),

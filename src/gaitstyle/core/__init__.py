@@ -33,6 +33,7 @@ from gaitstyle.core.gate import (
     take,
 )
 from gaitstyle.core.labels import as_classes, as_numbers, as_views, as_weights, column, one_each
+from gaitstyle.core.measures import Measures
 from gaitstyle.core.parallel import parallel_map
 from gaitstyle.core.people import number_people, person_folds, person_ids, resample_people
 from gaitstyle.core.pipelines import Unwrapped, unwrap
@@ -90,6 +91,7 @@ __all__ = [
     "InputError",
     "Ints",
     "Labels",
+    "Measures",
     "NoGaitError",
     "ReadError",
     "Recording",

@@ -10,6 +10,7 @@ from gaitstyle.core import camera, fourier
 from gaitstyle.core.checks import check_count, check_positive
 from gaitstyle.core.errors import InputError
 from gaitstyle.core.evidence import ClipEvidence
+from gaitstyle.core.measures import Measures
 from gaitstyle.core.points import NamedPoints
 from gaitstyle.core.skeleton import FOOT_JOINTS, bones
 from gaitstyle.core.types import Floats, Unit
@@ -40,6 +41,9 @@ class Cycle(NamedPoints):
     evidence : ClipEvidence, optional
         What the video behind a 2-D cycle says about the 3-D walker. It follows :meth:`select` and
         :meth:`resample`; a copy with other positions or names loses it.
+    measures : Measures, optional
+        The parameters and joint angles of the walk behind it, which the cycles of a study carry.
+        They are kept and lost like the evidence, and also lost with another duration.
 
     Examples
     --------
@@ -56,6 +60,7 @@ class Cycle(NamedPoints):
     duration: float | None
     unit: Unit
     evidence: ClipEvidence | None
+    measures: Measures | None
 
     def __init__(
         self,
@@ -64,21 +69,27 @@ class Cycle(NamedPoints):
         duration: float | None = None,
         unit: Unit | Literal["auto"] = "auto",
         evidence: ClipEvidence | None = None,
+        measures: Measures | None = None,
     ) -> None:
         seconds = None if duration is None else check_positive("duration", duration)
         if not isinstance(evidence, ClipEvidence | None):
             raise InputError(f"evidence must be a ClipEvidence; got {type(evidence).__name__}.")
-        self._freeze(positions, names, unit, duration=seconds, evidence=evidence)
+        if not isinstance(measures, Measures | None):
+            raise InputError(f"measures must be Measures; got {type(measures).__name__}.")
+        self._freeze(positions, names, unit, duration=seconds, evidence=evidence, measures=measures)
 
     def replace(self, **changes: Any) -> Self:
         """Return a copy with some of the constructor's arguments changed."""
         if changes.keys() & {"positions", "names"}:  # The evidence is of the walker as it was.
             changes.setdefault("evidence", None)
+        if changes.keys() & {"positions", "names", "duration"}:
+            changes.setdefault("measures", None)
         return super().replace(**changes)
 
     def select(self, names: Sequence[str]) -> Self:
         """Return a copy with these joints only, in this order."""
-        cycle = super().select(names)
+        positions = self.positions[:, self._indices(names)]
+        cycle = self.replace(positions=positions, names=names, measures=self.measures)
         if self.evidence is None:
             return cycle
         # Few cycles list heels and toes, so the evidence on those goes with their ankle.
@@ -103,7 +114,7 @@ class Cycle(NamedPoints):
         if check_count("n_frames", n_frames) == self.n_frames:
             return self
         positions = fourier.resample(self.positions, n_frames)
-        return self.replace(positions=positions, evidence=self.evidence)
+        return self.replace(positions=positions, evidence=self.evidence, measures=self.measures)
 
     def __repr__(self) -> str:
         duration = f" in {self.duration:.2f} s" if self.duration else ""

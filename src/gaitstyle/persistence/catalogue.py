@@ -7,6 +7,7 @@ from importlib import import_module
 CLASSES = {
     "ClipEvidence": "gaitstyle.core",
     "Cycle": "gaitstyle.core",
+    "Measures": "gaitstyle.core",
     "Recording": "gaitstyle.core",
     "Study": "gaitstyle.study",
     "ConfidenceMasker": "gaitstyle.preprocessing",

@@ -126,6 +126,6 @@ class Encoder:
 
 
 def _are_like_cycles(items: list[Any]) -> bool:
-    if not all(type(item) is Cycle and item.evidence is None for item in items):
+    if not all(type(item) is Cycle and not (item.evidence or item.measures) for item in items):
         return False
     return len({(cycle.names, cycle.positions.shape, cycle.unit) for cycle in items}) == 1

@@ -21,6 +21,7 @@ from gaitstyle.preprocessing.signals.gaps import fill_gaps
 from gaitstyle.preprocessing.signals.strays import mask_strays, mask_unreliable
 from gaitstyle.preprocessing.strides.extraction import Stride
 from gaitstyle.preprocessing.strides.orientation import orient
+from gaitstyle.preprocessing.strides.steps import Steps, find_steps
 from gaitstyle.preprocessing.tracks.swaps import repair_swaps
 from gaitstyle.preprocessing.transformers import (
     ConfidenceMasker,
@@ -49,6 +50,7 @@ __all__ = [
     "Orienter",
     "Projector",
     "SeamCorrector",
+    "Steps",
     "StrayMasker",
     "Stride",
     "SwapRepairer",
@@ -59,6 +61,7 @@ __all__ = [
     "detect_heel_strikes",
     "extract_cycle",
     "fill_gaps",
+    "find_steps",
     "low_pass",
     "map_joints",
     "mask_strays",

@@ -136,7 +136,7 @@ def normalize_tibia(cycle: Cycle) -> Cycle:
     if not tibias:
         raise SkeletonError("tibia normalization needs a knee and an ankle on one side.")
     positions = cycle.positions / (sum(tibias) / len(tibias))
-    return cycle.replace(positions=positions, unit=None, evidence=cycle.evidence)
+    return Cycle(positions, cycle.names, cycle.duration, None, cycle.evidence, cycle.measures)
 
 
 def mean_cycle(cycles: CyclesLike) -> Cycle:

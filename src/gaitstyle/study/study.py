@@ -12,6 +12,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from gaitstyle.core import Bools, Cycle, InputError, Saveable, count, some
+from gaitstyle.measures import measures_of
 from gaitstyle.study import advice, bodies, privacy
 from gaitstyle.synthesis import mirror
 
@@ -74,6 +75,30 @@ class Study(Sequence[Cycle], Saveable):
     def left_out(self) -> pd.DataFrame:
         """The file, status and cause of each file that gave the study no cycle."""
         return self.report.loc[self.report["status"] != USED, ["file", "status", "cause"]]
+
+    @property
+    def parameters(self) -> pd.DataFrame:
+        """A row a cycle: the mean, variability and asymmetry of its walk's strides.
+
+        :class:`~gaitstyle.core.Measures` describes the columns.
+        """
+        rows = [dict(measures_of(cycle).parameters) for cycle in self.cycles]
+        return pd.DataFrame(rows, index=self.labels.index)
+
+    @property
+    def angles(self) -> pd.DataFrame:
+        """A row a cycle, and a column for each ``angle`` and ``phase``: mean curves in degrees.
+
+        So ``study.angles["left_knee_flexion"]`` has the shape (cycles, phases).
+        """
+        measures = [measures_of(cycle) for cycle in self.cycles]
+        if not measures:
+            return pd.DataFrame()
+        names, n_phases = measures[0].angle_names, len(measures[0].angles)
+        phases = np.arange(n_phases) / n_phases
+        columns = pd.MultiIndex.from_product([names, phases], names=["angle", "phase"])
+        rows = np.array([own.angles.T.ravel() for own in measures])
+        return pd.DataFrame(rows, index=self.labels.index, columns=columns)
 
     @cached_property
     def person_advice(self) -> str:

@@ -66,7 +66,9 @@ def mirror(cycle: Cycle) -> Cycle:
         middle = cycle.select(hips).positions[..., _SIDEWAYS].mean()
         flipped[..., _SIDEWAYS] = 2 * middle - cycle.positions[..., _SIDEWAYS]
     later = resample(flipped, np.arange(cycle.n_frames) / cycle.n_frames + _step_share(cycle))
-    swapped = cycle.replace(positions=later, names=[opposite(name) for name in cycle.names])
+    names = [opposite(name) for name in cycle.names]
+    measures = cycle.measures.mirror() if cycle.measures else None
+    swapped = cycle.replace(positions=later, names=names, measures=measures)
     return swapped.select(cycle.names) if set(swapped.names) == set(cycle.names) else swapped
 
 

@@ -24,6 +24,8 @@ SHORTEST_STEP = 0.04
 # A foot is furthest ahead of the pelvis (Zeni et al. 2008) this many seconds before it lands. That
 # is the typical delay in the annotated files of docs/results.md.
 _LANDING_DELAY = 0.035
+# And it leaves this long after it is furthest behind, by the first of these points that it has.
+_LEAVING_DELAYS = {"toe": 0.0, "ankle": 0.03, "heel": 0.03}
 _LEG_SECONDS = 1.5  # a whole stride, over which to average the leg's length
 _LOWEST_PEAK, _NEARBY_PEAKS = 0.3, 3  # a strike's share of a high peak, and how many peaks away
 _SEVERAL_PEAKS = 4  # among which two at least are strikes
@@ -151,18 +153,37 @@ def _letters(name: str) -> str:
 
 def heel_strikes(gait: Gait, side: int = 0) -> Floats:
     """Return the seconds at which the left (0) or right (1) foot lands."""
-    lead, other_lead = gait.lead[:, side], gait.lead[:, 1 - side]
+    return _furthest(gait.lead[:, side], gait.lead[:, 1 - side], gait.rate, _LANDING_DELAY)
+
+
+def foot_offs(joints: Recording, gait: Gait) -> list[Floats]:
+    """Return the seconds at which the left and the right foot leave the ground."""
+    part = next(
+        (p for p in _LEAVING_DELAYS if {f"left_{p}", f"right_{p}"} <= set(joints.names)), ""
+    )
+    trails = -gait.lead.T
+    if part:
+        pelvis = joints.point("pelvis")
+        legs = np.array([joints.point(f"{side}_{part}") - pelvis for side in SIDES])
+        trails = dot(legs, gait.forward) * np.where(gait.backward, 1, -1) / typical(length(legs))
+    left, right = trails
+    delay = _LEAVING_DELAYS[part or "ankle"]
+    return [_furthest(left, right, gait.rate, delay), _furthest(right, left, gait.rate, delay)]
+
+
+def _furthest(lead: Floats, other_lead: Floats, rate: float, delay: float) -> Floats:
+    """Return the seconds that lie `delay` after each step's peak in a foot's `lead`."""
     if np.isnan(lead).all():
         return np.empty(0)
-    peaks, exact, heights = _lead_peaks(lead, gait.rate)
-    times = exact / gait.rate + _LANDING_DELAY
-    seen = times >= peaks / gait.rate  # not before the data begin
+    peaks, exact, heights = _lead_peaks(lead, rate)
+    times = exact / rate + delay
+    seen = exact / rate + _LANDING_DELAY >= peaks / rate  # not before the data begin
     peaks, times, heights = peaks[seen], times[seen], heights[seen]
     high = heights >= _LOWEST_PEAK * _high_nearby(heights)
     peaks, times = peaks[high], times[high]
     times = times[_in_front(lead - other_lead, peaks)]
-    end = (len(lead) - 1) / gait.rate
-    return np.minimum(times[times <= end + _LANDING_DELAY / 2], end)
+    end = (len(lead) - 1) / rate
+    return np.minimum(times[(times >= 0) & (times <= end + delay / 2)], end)
 
 
 def _lead_peaks(lead: Floats, rate: float) -> tuple[Ints, Floats, Floats]:

@@ -1,0 +1,84 @@
+"""Joint angles from joint centres, in degrees."""
+
+import numpy as np
+
+from gaitstyle.core import Floats
+from gaitstyle.measures.walk import SIDES, UP, Walk
+
+LEG_ANGLES = ("hip_flexion", "knee_flexion", "ankle_dorsiflexion", "foot_progression")
+#: Of the pelvis and the trunk; with -1 for those whose sign is the left side's.
+BODY_ANGLES = {
+    "pelvic_tilt": 1,
+    "pelvic_obliquity": -1,
+    "pelvic_rotation": -1,
+    "trunk_flexion": 1,
+    "trunk_lean": -1,
+    "trunk_rotation": -1,
+}
+
+
+def frame_angles(walk: Walk) -> dict[str, Floats]:
+    """Return every angle in every frame; :func:`joint_angles` defines them."""
+    axes = np.stack(np.broadcast_arrays(walk.steps.forward, walk.leftward, UP))
+
+    def parts(vector: Floats) -> Floats:
+        """Split a vector (frames, 3) into its forward, leftward and upward part."""
+        return np.einsum("afd,fd->af", axes, vector)
+
+    def segment(start: str, end: str) -> Floats:
+        return parts(walk.point(end) - walk.point(start))
+
+    tilt = -_elevation(parts(walk.pelvis_front))
+    angles: dict[str, Floats] = {}
+    for side, outward in zip(SIDES, (1, -1), strict=True):
+        thigh = _swing(segment(f"{side}_hip", f"{side}_knee"))
+        shank = segment(f"{side}_knee", f"{side}_ankle")
+        foot = segment(f"{side}_heel", f"{side}_toe")
+        ahead, left, _ = foot
+        angles |= {
+            f"{side}_hip_flexion": thigh if np.isnan(tilt).all() else thigh + tilt,
+            f"{side}_knee_flexion": (thigh - _swing(shank) + 180) % 360 - 180,
+            f"{side}_ankle_dorsiflexion": _between(shank, foot) - 90,
+            f"{side}_foot_progression": _degrees(outward * left, np.hypot(ahead, foot[-1])),
+        }
+    hips, shoulders = segment("right_hip", "left_hip"), segment("right_shoulder", "left_shoulder")
+    flanks = [segment(f"{side}_hip", f"{side}_shoulder") for side in SIDES]
+    ahead, left, up = np.sum(flanks, axis=0)
+    return angles | {
+        "pelvic_tilt": tilt,
+        "pelvic_obliquity": _elevation(hips),
+        "pelvic_rotation": _degrees(hips[0], hips[1]),
+        "trunk_flexion": _degrees(ahead, up),
+        "trunk_lean": _degrees(left, up),
+        "trunk_rotation": _degrees(shoulders[0], shoulders[1]),
+    }
+
+
+def own_angles(angles: dict[str, Floats], side: str) -> dict[str, Floats]:
+    """Return one side's angles, with those of the pelvis and the trunk in that side's signs."""
+    legs = {f"{side}_{name}": angles[f"{side}_{name}"] for name in LEG_ANGLES}
+    return legs | {
+        f"{side}_{name}": angles[name] * (sign if side == "right" else 1)
+        for name, sign in BODY_ANGLES.items()
+    }
+
+
+def _degrees(opposite: Floats, adjacent: Floats) -> Floats:
+    """Return ``atan2`` in degrees; NaN for a segment without length."""
+    has_length = (opposite != 0) | (adjacent != 0)
+    return np.where(has_length, np.degrees(np.arctan2(opposite, adjacent)), np.nan)
+
+
+def _swing(segment: Floats) -> Floats:
+    """Return by how much a hanging segment points forward."""
+    ahead, _, up = segment
+    return _degrees(ahead, -up)
+
+
+def _elevation(segment: Floats) -> Floats:
+    ahead, left, up = segment
+    return _degrees(up, np.hypot(ahead, left))
+
+
+def _between(a: Floats, b: Floats) -> Floats:
+    return _degrees(np.linalg.norm(np.cross(a, b, axis=0), axis=0), np.sum(a * b, axis=0))

@@ -1,0 +1,79 @@
+"""The times and lengths of single strides."""
+
+import numpy as np
+
+from gaitstyle.core import Floats
+from gaitstyle.measures.walk import LEVEL, SIDES, Walk, known_mean
+
+# The part of a stance in which a foot lies flat, and so moves as the ground does.
+_FOOT_FLAT = np.array([0.25, 0.55])
+# Ground that seems to move by less than this share of the walker's travel is fixed.
+_FIXED_GROUND = 0.2
+_MM_A_METRE = 1000
+
+
+def stride_parameters(walk: Walk, side: int) -> dict[str, Floats]:
+    """Return the parameters of the left (0) or right (1) strides, each of shape (strides,).
+
+    Lengths are in the unit of the joints, and the speed is in thousands of that a second.
+    """
+    start, end = walk.strides[side].T
+    seconds, other = end - start, 1 - side
+    other_strike = _first_between(walk.steps.strikes[other], start, end)
+    off = _first_between(walk.steps.offs[side], start, end)
+    # In a run the other foot has left before this one lands, and the two never share the ground.
+    other_off = _nearest(walk.steps.offs[other], start, within=seconds / 2)
+    both_down = np.maximum(other_off - start, 0) + np.maximum(off - other_strike, 0)
+
+    heel, other_heel = (walk.foot(SIDES[i], "heel", "ankle", "toe") * LEVEL for i in (side, other))
+    stride = walk.at(heel, end) - walk.at(heel, start)
+    step = walk.at(heel, end) - walk.at(other_heel, other_strike)
+    flat = [_flat_velocity(walk, side, start, off - start)]
+    flat += [_flat_velocity(walk, other, other_strike, off - start)]
+    ground = _ground_velocity(known_mean(np.array(flat)), stride / seconds[:, None])
+    stride -= ground * seconds[:, None]
+    step -= ground * (end - other_strike)[:, None]
+
+    stride_length = np.linalg.norm(stride, axis=1)
+    progression = stride / np.where(stride_length > 0, stride_length, np.nan)[:, None]
+    step_length = np.vecdot(step, progression)
+    sideways = step - step_length[:, None] * progression
+    outward = walk.at(walk.leftward, (start + end) / 2) * (-1 if side else 1)
+    return {
+        "start": start,
+        "stride_time": seconds,
+        "step_time": end - other_strike,
+        "cadence": 2 * 60 / seconds,
+        "speed": stride_length / seconds / _MM_A_METRE,
+        "stride_length": stride_length,
+        "step_length": step_length,
+        "step_width": np.linalg.norm(sideways, axis=1) * np.sign(np.vecdot(sideways, outward)),
+        "stance": (off - start) / seconds,
+        "double_support": both_down / seconds,
+    }
+
+
+def _first_between(times: Floats, starts: Floats, ends: Floats) -> Floats:
+    """Return the first of the sorted `times` in each span, or NaN."""
+    first = np.append(times, np.inf)[np.searchsorted(times, starts, side="right")]
+    return np.where(first < ends, first, np.nan)
+
+
+def _nearest(times: Floats, instants: Floats, within: Floats) -> Floats:
+    return _first_between(times, instants - within, instants + within)
+
+
+def _flat_velocity(walk: Walk, side: int, strikes: Floats, stances: Floats) -> Floats:
+    """Return the level velocity (strides, 3) of a foot while it lies flat after each strike."""
+    times = strikes[:, None] + stances[:, None] * _FOOT_FLAT
+    places = walk.at(walk.foot(SIDES[side], "ankle", "heel", "toe"), times)
+    return (places[:, 1] - places[:, 0]) * LEVEL / np.diff(times)
+
+
+def _ground_velocity(flat: Floats, travel: Floats) -> Floats:
+    """Return how the ground moves in the recording: as a belt, or under a sensor that follows.
+
+    `flat` is the velocity (strides, 3) of the feet that stand on it, and `travel` the walker's.
+    """
+    speeds = known_mean(np.linalg.norm([flat, travel], axis=-1).T)
+    return np.zeros_like(flat) if speeds[0] < _FIXED_GROUND * speeds[1] else flat
