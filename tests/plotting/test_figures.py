@@ -30,7 +30,10 @@ def sources():
     identity = evaluation.identification(cycles, people.person)
     votes = pd.DataFrame(np.random.default_rng(0).choice([*CLASSES.values()], (6, 5)))
     walk = gs.synthesis.unroll(cycles[0], 3, 30)
+    comparison = evaluation.compare_groups(cycles, sex, people.person, n_permutations=99)
     return {
+        "plot_group_curves": comparison,
+        "plot_group_parameters": comparison,
         "plot_poses": cycles[0],
         "plot_recording": gs.synthesis.unroll(cycles[0], 8, 50).replace(source=CLASSES["F"]),
         "plot_fit": walk.replace(positions=walk.positions[..., [0, 2]] * [0.3, -0.3], unit="px"),

@@ -36,6 +36,7 @@ from gaitstyle.core.labels import as_classes, as_numbers, as_views, as_weights, 
 from gaitstyle.core.measures import Measures
 from gaitstyle.core.parallel import parallel_map
 from gaitstyle.core.people import number_people, person_folds, person_ids, resample_people
+from gaitstyle.core.phases import describe_stretch, stretches
 from gaitstyle.core.pipelines import Unwrapped, unwrap
 from gaitstyle.core.prose import count, some
 from gaitstyle.core.recording import Recording
@@ -130,6 +131,7 @@ __all__ = [
     "chunks",
     "column",
     "count",
+    "describe_stretch",
     "fold",
     "fourier_basis",
     "fourier_coefficients",
@@ -157,6 +159,7 @@ __all__ = [
     "split_words",
     "stack_cycles",
     "stack_views",
+    "stretches",
     "take",
     "unwrap",
     "usual_spellings",

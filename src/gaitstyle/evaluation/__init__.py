@@ -1,6 +1,8 @@
 """Protocols and scores: the papers' experiments, and honest figures for a study of your own."""
 
 from gaitstyle.core import Estimate
+from gaitstyle.evaluation.groups.compare import compare_groups
+from gaitstyle.evaluation.groups.result import GroupComparison
 from gaitstyle.evaluation.identity.camera import Camera
 from gaitstyle.evaluation.identity.identification import IdentificationResult, identification
 from gaitstyle.evaluation.identity.view_sweep import ViewMap, view_map, zhang_troje
@@ -18,6 +20,7 @@ __all__ = [
     "Camera",
     "DavisGaoResult",
     "Estimate",
+    "GroupComparison",
     "IdentificationResult",
     "StyleEvaluation",
     "TrajectoryImportance",
@@ -25,6 +28,7 @@ __all__ = [
     "WalkerExplanation",
     "accuracy_by_cue",
     "accuracy_by_view",
+    "compare_groups",
     "davis_gao_protocol",
     "evaluate_style",
     "explain_walker",

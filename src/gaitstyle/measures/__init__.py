@@ -1,12 +1,15 @@
 """What a gait study reports: events, stride parameters and joint angles."""
 
+from gaitstyle.measures.comparable import comparable_measures, parameter_unit
 from gaitstyle.measures.summary import measure_analysis, measures_of
 from gaitstyle.measures.tables import detect_events, gait_parameters, joint_angles
 
 __all__ = [
+    "comparable_measures",
     "detect_events",
     "gait_parameters",
     "joint_angles",
     "measure_analysis",
     "measures_of",
+    "parameter_unit",
 ]

@@ -30,6 +30,7 @@ CLASSES = {
     "EigenwalkerModel": "gaitstyle.eigenwalker",
     "GaitIdentifier": "gaitstyle.eigenwalker",
     "Reconstructor": "gaitstyle.eigenwalker",
+    "GroupComparison": "gaitstyle.evaluation",
     "Pipeline": "sklearn.pipeline",
 }
 #: Inner classes that format 1 named. They load as dicts, for their owners to upgrade.

@@ -7,6 +7,7 @@ does not wait for scikit-learn.
 
 from gaitstyle.plotting.animation import save_animation
 from gaitstyle.plotting.explorer import Explorer, explore
+from gaitstyle.plotting.groups import plot_group_curves, plot_group_parameters
 from gaitstyle.plotting.identity import plot_rank_curve, plot_roc, plot_spectrum, plot_view_map
 from gaitstyle.plotting.recording import plot_recording
 from gaitstyle.plotting.scores import plot_confusion, plot_consistency, plot_scores
@@ -22,6 +23,8 @@ __all__ = [
     "plot_consistency",
     "plot_contributions",
     "plot_fit",
+    "plot_group_curves",
+    "plot_group_parameters",
     "plot_poses",
     "plot_rank_curve",
     "plot_recording",

@@ -1,0 +1,1 @@
+"""Where, in which direction and by how much groups or conditions differ."""

@@ -1,0 +1,160 @@
+"""One permutation test over all measures of two samples, by the largest statistic."""
+
+from collections.abc import Iterator
+from itertools import combinations
+from math import comb
+from typing import NamedTuple
+
+import numpy as np
+
+from gaitstyle.core import Bools, Floats, chunks
+from gaitstyle.evaluation.groups.effects import FEWEST_PEOPLE, LEAST_VARIANCE, Moments, welch
+
+_TIE = 1e-6  # Statistics that differ by this share or less differ by rounding alone.
+_WORKING_ARRAYS = 8
+
+
+class PermutationTest(NamedTuple):
+    """The outcome of :func:`permutation_test`.
+
+    Attributes
+    ----------
+    p_values : ndarray of shape (measures,)
+    n_relabellings : int
+        The true labels are one of them.
+    is_exact : bool
+        Whether these are all that there are.
+    least_p : float
+        The p-value that even the largest difference would get.
+    """
+
+    p_values: Floats
+    n_relabellings: int
+    is_exact: bool
+    least_p: float
+
+
+def permutation_test(
+    first: Floats, second: Floats, paired: bool, n_permutations: int, rng: np.random.Generator
+) -> PermutationTest:
+    """Test all measures at once, so that the chance of any false finding is the test's level.
+
+    A measure's p-value is the share of relabellings whose largest statistic, over all measures,
+    reaches its own. Each person's two conditions change places, or people change groups.
+
+    The latter is exact for groups that are alike, but finds differences of the mean where only the
+    spread differs, as it does between patients and controls. So a difference between people must
+    also stand out when people stay in their groups and are reflected about the common mean.
+
+    Parameters
+    ----------
+    first, second : ndarray of shape (people, measures)
+        As for :func:`differences`.
+    paired : bool
+    n_permutations : int
+        Random relabellings. If there are no more than these, all are used.
+    rng : Generator
+    """
+    if paired:
+        flips = _flips(len(first), n_permutations, rng)
+        p_values = _p_values(_paired_statistics(second - first, flips))
+        is_exact = len(flips) == 2 ** len(first)
+        # Exchanging all labels gives the same statistics as the true ones.
+        return PermutationTest(p_values, len(flips), is_exact, (1 + is_exact) / len(flips))
+
+    values = np.vstack([first, second])
+    everybody = Moments.of(values)
+    scaled = (values - everybody.mean) / np.sqrt(everybody.variance)
+    members = _members(len(first), len(values), n_permutations, rng)
+    flips = _flips(len(values), n_permutations, rng)
+    p_values = np.maximum(
+        _p_values(_regrouped_statistics(scaled, members)),
+        _p_values(_reflected_statistics(scaled, len(first), flips)),
+    )
+    is_exact = len(members) == comb(len(values), len(first))
+    n_tied = 2 if is_exact and len(first) == len(second) else 1
+    return PermutationTest(p_values, len(members), is_exact, n_tied / len(members))
+
+
+def _p_values(statistics: Iterator[Floats]) -> Floats:
+    """Judge the first of all the rows, which come in chunks of shape (relabellings, measures)."""
+    chunk = next(statistics)
+    largest = np.sort(np.concatenate([chunk.max(axis=1), *(s.max(axis=1) for s in statistics)]))
+    n_smaller = np.searchsorted(largest, chunk[0] * (1 - _TIE))
+    return (len(largest) - n_smaller) / len(largest)
+
+
+def _flips(n_people: int, n_random: int, rng: np.random.Generator) -> Bools:
+    """Return whose signs change: nobody's, and then in all other ways or in random ones."""
+    if 2**n_people <= 1 + n_random:
+        return np.indices([2] * n_people, dtype=np.int8).reshape(n_people, -1).T.astype(bool)
+    flips = rng.integers(2, size=(1 + n_random, n_people), dtype=bool)
+    flips[0] = False
+    return flips
+
+
+def _members(n_first: int, n_people: int, n_random: int, rng: np.random.Generator) -> Bools:
+    """Return who is in the first group: the true ones, and then all other or random choices."""
+    if comb(n_people, n_first) <= 1 + n_random:
+        chosen = np.array(list(combinations(range(n_people), n_first)))
+        members = np.zeros((len(chosen), n_people), dtype=bool)
+        np.put_along_axis(members, chosen, True, axis=1)
+        return members
+    true = np.arange(n_people) < n_first
+    return np.vstack([true, rng.permuted(np.tile(true, (n_random, 1)), axis=1)])
+
+
+def _pieces(relabellings: Bools, n_measures: int) -> Iterator[Floats]:
+    """Yield the relabellings as 0 and 1, so few at a time that the work stays in the cache."""
+    for rows in chunks(len(relabellings), _WORKING_ARRAYS * n_measures, in_cache=True):
+        yield relabellings[rows].astype(float)
+
+
+def _paired_statistics(changes: Floats, flips: Bools) -> Iterator[Floats]:
+    n = Moments.of(changes).n
+    # With a mean square of 1, a relabelling's mean gives its variance too.
+    root_mean_square = np.sqrt(np.nansum(changes**2, axis=0) / n)
+    shares = np.nan_to_num(changes / np.where(root_mean_square, root_mean_square, 1)) / n
+    for flipped in _pieces(flips, len(n)):
+        squared_mean = np.square((1 - 2 * flipped) @ shares)
+        variance = np.maximum(1 - squared_mean, LEAST_VARIANCE)
+        yield _squared_z((n - 1) * squared_mean / variance, n - 1)
+
+
+def _regrouped_statistics(scaled: Floats, members: Bools) -> Iterator[Floats]:
+    is_known, values = 1.0 - np.isnan(scaled), np.nan_to_num(scaled)
+    n_all, squares, is_complete = is_known.sum(axis=0), values**2, is_known.all()
+    for in_first in _pieces(members, len(n_all)):
+        n = in_first[0].sum() if is_complete else in_first @ is_known
+        sums, sums_of_squares = in_first @ values, in_first @ squares
+        # A relabelling may leave a group with too few people who have a measure.
+        with np.errstate(divide="ignore", invalid="ignore"):
+            a = _from_sums(n, sums, sums_of_squares)
+            b = _from_sums(n_all - n, -sums, n_all - 1 - sums_of_squares)
+            statistics = _unpaired_statistic(a, b)
+        yield np.where(np.minimum(a.n, b.n) >= FEWEST_PEOPLE, statistics, 0)
+
+
+def _reflected_statistics(scaled: Floats, n_first: int, flips: Bools) -> Iterator[Floats]:
+    groups = (slice(n_first), slice(n_first, None))
+    values = np.nan_to_num(scaled)
+    counts = [Moments.of(scaled[group]).n for group in groups]
+    squares = [np.square(values[group]).sum(axis=0) for group in groups]
+    for flipped in _pieces(flips, scaled.shape[1]):
+        sums = [(1 - 2 * flipped[:, group]) @ values[group] for group in groups]
+        yield _unpaired_statistic(*map(_from_sums, counts, sums, squares))
+
+
+def _from_sums(n: Floats, sums: Floats, sums_of_squares: Floats) -> Moments:
+    mean = sums / n
+    return Moments(n, mean, np.maximum((sums_of_squares - sums * mean) / (n - 1), LEAST_VARIANCE))
+
+
+def _unpaired_statistic(a: Moments, b: Moments) -> Floats:
+    squared_error, df = welch(a, b)
+    return _squared_z(np.square(b.mean - a.mean) / squared_error, df)
+
+
+def _squared_z(squared_t: Floats, df: Floats) -> Floats:
+    """Put t on about the normal scale, or measures with few degrees of freedom would swamp all."""
+    return (df - 0.5) * np.log1p(squared_t / df)

@@ -1,0 +1,72 @@
+"""The measures of several walks side by side, each under one definition."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from gaitstyle.core import Cycle, InputError, Measures
+from gaitstyle.measures.summary import measures_of
+from gaitstyle.measures.walk import SIDES
+
+_UNITS = {"_time": "s", "cadence": "steps/min", "speed": "m/s", "_length": "mm", "_width": "mm"}
+
+
+def parameter_unit(name: str) -> str:
+    """Return the unit of one of ``Measures.parameters``; empty for a share or a ratio.
+
+    Examples
+    --------
+    >>> [gs.measures.parameter_unit(name) for name in ("speed", "step_width_sd", "speed_cv")]
+    ['m/s', 'mm', '']
+    """
+    return next(
+        (unit for end, unit in _UNITS.items() if name.removesuffix("_sd").endswith(end)), ""
+    )
+
+
+def comparable_measures(cycles: list[Cycle]) -> list[Measures]:
+    """Return the measures of walks, such that a name means the same in all of them.
+
+    If only some cycles carry the measures of their recordings, all are measured from the cycle. If
+    only some show the pelvis's tilt, hip flexion is the thigh's angle from the vertical in all. 2-D
+    walks among 3-D ones are refused, since one camera gives other angles than markers do.
+
+    Parameters
+    ----------
+    cycles : list of Cycle
+
+    Returns
+    -------
+    list of Measures
+
+    Examples
+    --------
+    >>> cycles = gs.datasets.make_walkers(3).cycles  # simulated
+    >>> len(gs.measures.comparable_measures(cycles))
+    3
+    """
+    dims = [cycle.n_dims for cycle in cycles]
+    if len(set(dims)) > 1:
+        raise InputError(
+            f"Sample {dims.index(2)} is 2-D and sample {dims.index(3)} is 3-D, so their measures "
+            "would differ by the method alone. Keep one kind."
+        )
+    if any(cycle.measures is None for cycle in cycles):
+        return [measures_of_cycle_alone(cycle) for cycle in cycles]
+    measures = [measures_of(cycle) for cycle in cycles]
+    if len({own.tilt_known for own in measures}) > 1:
+        return [_without_tilt(own) if own.tilt_known else own for own in measures]
+    return measures
+
+
+def measures_of_cycle_alone(cycle: Cycle) -> Measures:
+    """Return what a cycle shows by itself, whatever it carries."""
+    return measures_of(cycle if cycle.measures is None else cycle.replace(measures=None))
+
+
+def _without_tilt(measures: Measures) -> Measures:
+    angles, column = np.array(measures.angles), measures.angle_names.index
+    for side in SIDES:
+        angles[:, column(f"{side}_hip_flexion")] -= angles[:, column(f"{side}_pelvic_tilt")]
+        angles[:, column(f"{side}_pelvic_tilt")] = np.nan
+    return replace(measures, angles=angles, tilt_known=False)

@@ -1,0 +1,85 @@
+"""What the figures of several measures share: a panel for each, and the stride as an axis."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from gaitstyle.core import Bools, Floats, InputError, some
+from gaitstyle.plotting.canvas import ROW_LEGEND, axes, joint_label, legend_above, pyplot
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_BAR_HEIGHT = 0.035  # of a panel
+
+
+def chosen(
+    wanted: str | Sequence[str] | None, known: list[str], strongest: str, ax: Axes | None
+) -> list[str]:
+    """Return the measures to draw: by default all, or on given axes the `strongest`."""
+    if wanted is None:
+        return known if ax is None else [strongest]
+    names = [wanted] if isinstance(wanted, str) else list(wanted)
+    if not names or not set(names) <= set(known):
+        raise InputError(f"Cannot draw {names}; choose among {some(known, most=60)}.")
+    if ax is not None and len(names) > 1:
+        raise InputError("Given axes hold one measure. Name one, or leave out ax.")
+    return names
+
+
+def panels(n: int, ax: Axes | None, n_columns: int, width: float, height: float) -> list[Axes]:
+    """Return `ax`, or `n` new axes of this size in inches, row by row."""
+    if ax is not None or n == 1:
+        return [axes(ax, 4.2, 3.2)]
+    n_columns = min(n, n_columns)
+    n_rows = -(-n // n_columns)
+    size = (n_columns * width, n_rows * height + 0.4)
+    figure = pyplot().figure(figsize=size, layout="constrained")
+    made = [axes(figure.add_subplot(n_rows, n_columns, i + 1), width, height) for i in range(n)]
+    for panel in made:
+        panel.tick_params(labelsize="small")
+    return made
+
+
+def name_panel(ax: Axes, measure: str, unit: str) -> None:
+    """Put the measure above a panel and its unit at the side."""
+    words = joint_label(measure).capitalize().replace(" cv", " CV").replace(" sd", " SD")
+    ax.set_title(words, loc="left", fontsize="medium")
+    ax.set_ylabel(unit, fontsize="small")
+
+
+def shared_legend(drawn: list[Axes], entries: Mapping[str, Any]) -> None:
+    """Put one legend above all the panels."""
+    if len(drawn) > 1:
+        drawn[0].figure.legend(entries.values(), entries, loc="outside upper center", **ROW_LEGEND)
+    else:
+        legend_above(drawn[0], entries)
+        drawn[0].set_title(drawn[0].get_title("left"), loc="left", fontsize="medium", pad=28)
+
+
+def closed(curve: ArrayLike) -> tuple[Floats, Floats]:
+    """Return the percent of the stride and the values of a curve, its start repeated at 100."""
+    values = np.asarray(curve, dtype=float)
+    return np.linspace(0, 100, len(values) + 1), np.append(values, values[0])
+
+
+def stride_axis(ax: Axes, marks: Sequence[tuple[Bools, str]]) -> list[Any]:
+    """Label the stride, and under the curves draw a bar for each mark's phases, in its colour."""
+    ax.set(xlim=(0, 100), xticks=range(0, 101, 25))
+    ax.set_xlabel("Stride (%)", fontsize="small")
+    low, high = ax.get_ylim()
+    room = _BAR_HEIGHT * len(marks)
+    ax.set_ylim(low - (high - low) * room / (1 - min(room, 0.5)), high)
+    bars = []
+    for row, (marked, shade) in enumerate(marks):
+        percent, is_marked = closed(marked)
+        step = percent[1]
+        edges = np.flatnonzero(np.diff(is_marked, prepend=0, append=0)).reshape(-1, 2)
+        spans = [((first - 0.5) * step, (after - first) * step) for first, after in edges]
+        level = ((row + 0.3) * _BAR_HEIGHT, 0.75 * _BAR_HEIGHT)
+        bars.append(ax.broken_barh(spans, level, fc=shade, transform=ax.get_xaxis_transform()))
+    return bars
