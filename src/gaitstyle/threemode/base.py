@@ -23,8 +23,8 @@ from gaitstyle.core import (
     stack_views,
 )
 
-#: Cycles, or a table with a row a walker.
-WalkersLike: TypeAlias = CyclesLike | pd.DataFrame
+#: Cycles, a table with a row a walker, or walkers that have been checked.
+WalkersLike: TypeAlias = CyclesLike | pd.DataFrame | Batch
 
 _UNIT_ADVICE = (
     "Pass both the training and the new walkers through preprocessing.TibiaNormalizer(), as a "
@@ -44,7 +44,7 @@ class WalkerEstimator(Saveable, BaseEstimator):
     )
     mean_: Floats
 
-    def _training_walkers(self, X: WalkersLike | Batch) -> Batch:
+    def _training_walkers(self, X: WalkersLike) -> Batch:
         """Check the walkers and remember their joints and unit. A Batch has been checked."""
         if not isinstance(X, Batch) and _is_table(X):
             batch = self._table(X, reset=True)
@@ -58,6 +58,8 @@ class WalkerEstimator(Saveable, BaseEstimator):
     def _walkers(self, X: WalkersLike) -> Floats:
         """Check walkers against the training ones; return (walkers, frames, joints, dims)."""
         check_is_fitted(self, "mean_")
+        if isinstance(X, Batch):
+            return X.positions
         n_dims = self.mean_.shape[2]
         if n_dims == 1:
             return self._table(X, reset=False).positions

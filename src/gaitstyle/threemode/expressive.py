@@ -175,6 +175,18 @@ class ExpressiveEstimator(WalkerEstimator):
             return np.array([clone(self).fit(X, y, **extras).predict(X_test) for y in labels])
         return model._predict_each(training, labels[:, training.rows], model._walkers(X_test))
 
+    def stack(self, X: WalkersLike, X_test: WalkersLike) -> tuple[Batch, Batch]:
+        """Return training and test walkers as the numbers that the model would learn from.
+
+        An evaluation can change these, and pass them on in the walkers' place. This estimator is
+        left as it is.
+        """
+        model = clone(self)
+        batch = model._training_walkers(X)
+        model.mean_ = batch.positions.mean(axis=0)
+        test = model._walkers(X_test)
+        return batch, batch._replace(positions=test, durations=np.full(len(test), np.nan))
+
     def _predict_each(self, training: Training, labels: np.ndarray, test: Floats) -> np.ndarray:
         raise NotImplementedError
 

@@ -46,6 +46,13 @@ def walker_folds(data: Labelled, cv: Folds, rng: np.random.Generator) -> Ints:
     return folds
 
 
+def visits_of(codes: Ints, people: Ints) -> tuple[Ints, Ints, Ints]:
+    """Return each visit's person and class, in the order of the people, and each walk's visit."""
+    visits, visit_of_walk = np.unique(np.column_stack([people, codes]), axis=0, return_inverse=True)
+    visitor, label = visits.T
+    return visitor, label, visit_of_walk.ravel()
+
+
 def shuffled_classes(
     codes: Ints, people: Ints, n_shuffles: int, rng: np.random.RandomState
 ) -> Ints:
@@ -55,17 +62,16 @@ def shuffled_classes(
     markers and shoes, so they are alike whatever the label. People with equally many visits trade
     their labels, which are then shuffled among each person's visits.
     """
-    visits, visit_of_walk = np.unique(np.column_stack([people, codes]), axis=0, return_inverse=True)
-    visitor, label = visits.T
+    visitor, label, visit_of_walk = visits_of(codes, people)
     n_visits = np.bincount(visitor)[visitor]
-    shuffled = np.empty((n_shuffles, len(visits)), dtype=int)
+    shuffled = np.empty((n_shuffles, len(visitor)), dtype=int)
     for count in np.unique(n_visits):
         by_person = np.flatnonzero(n_visits == count).reshape(-1, count)
         for labels in shuffled:
             orders = rng.random_sample(by_person.shape).argsort(axis=1) if count > 1 else [[0]]
             traded = label[rng.permutation(by_person)]
             labels[by_person] = np.take_along_axis(traded, np.asarray(orders), axis=1)
-    return shuffled[:, visit_of_walk.ravel()]
+    return shuffled[:, visit_of_walk]
 
 
 def shuffled_grades(

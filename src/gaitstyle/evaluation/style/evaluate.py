@@ -1,32 +1,45 @@
 """How well a style is recognised in people whom the model has not seen."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, is_regressor
+from sklearn.linear_model import LogisticRegression, Ridge
 
 from gaitstyle.core import (
     CyclesLike,
     Estimate,
     Floats,
     InputError,
+    Ints,
     Labels,
     Seed,
     as_numbers,
     as_seed,
     check_count,
+    count,
     one_blas_thread,
 )
 from gaitstyle.evaluation.style import fitting, scores
+from gaitstyle.evaluation.style.conditional import conditional_classes, conditional_grades
+from gaitstyle.evaluation.style.covariates import (
+    ROUNDING,
+    Covariates,
+    person_means,
+    plain_terms,
+    span,
+    split_terms,
+    unexplained,
+)
 from gaitstyle.evaluation.style.design import (
     Folds,
     shuffled_classes,
     shuffled_grades,
     walker_folds,
 )
-from gaitstyle.evaluation.style.labelled import Labelled, classes_of, labelled
+from gaitstyle.evaluation.style.labelled import Labelled, classes_of, covariates_of, labelled
 
 _SIGNIFICANT = 0.05
 _TIE = 1e-12  # Scores that differ by rounding alone are equal.
@@ -35,6 +48,8 @@ _TIE = 1e-12  # Scores that differ by rounding alone are equal.
 @dataclass(frozen=True, eq=False, repr=False)
 class StyleEvaluation:
     """The result of :func:`evaluate_style`. Every figure is of held-out people.
+
+    With covariates, the figures and predictions are those of the adjusted walks.
 
     Attributes
     ----------
@@ -58,7 +73,14 @@ class StyleEvaluation:
     predictions : DataFrame
         A row a cycle: person, fold, target and predicted.
     model : estimator
-        Fitted on everybody, for use on new walkers.
+        Fitted on everybody, for use on new walkers. It takes walks as they are and no covariates,
+        so where there are some, its score is that of `unadjusted`.
+    covariates : tuple of str
+        What the walks were adjusted for; empty if nothing.
+    unadjusted : StyleEvaluation or None
+        With covariates, the evaluation without them, on the same folds.
+    covariates_alone : StyleEvaluation or None
+        What a logistic or linear regression scores from the covariates and no walk, on those folds.
 
     Examples
     --------
@@ -80,6 +102,9 @@ class StyleEvaluation:
     confusion: pd.DataFrame | None
     predictions: pd.DataFrame
     model: Any
+    covariates: tuple[str, ...] = ()
+    unadjusted: "StyleEvaluation | None" = None
+    covariates_alone: "StyleEvaluation | None" = None
 
     @property
     def score(self) -> float:
@@ -107,6 +132,10 @@ class StyleEvaluation:
             "folds": self.predictions["fold"].nunique(),
             "method": self.method,
         }
+        if self.unadjusted and self.covariates_alone:
+            row["covariates"] = ", ".join(self.covariates)
+            row["unadjusted"] = self.unadjusted.score
+            row["covariates_alone"] = self.covariates_alone.score
         return pd.DataFrame([{key: value for key, value in row.items() if value is not None}])
 
     def __repr__(self) -> str:
@@ -117,9 +146,19 @@ class StyleEvaluation:
             f"Method: {fitting.describe_method(self.method)}",
             f"{row.cycles} cycles of {row.people} people, in {row.folds} folds by person",
         ]
+        if self.unadjusted and self.covariates_alone:
+            lines[0] = f"Adjusted for {row.covariates}\n{lines[0]}"
+            lines[1:1] = [
+                f"Without the adjustment: {self.unadjusted.estimate:{spec}}",
+                f"The covariates alone: {self.covariates_alone.estimate:{spec}}",
+            ]
         if len(self.null_scores):
             lines.append(f"p = {self.p_value:.2g} from {len(self.null_scores)} label shuffles")
-            if self.p_value > _SIGNIFICANT and self.null_scores.max() <= self.score + _TIE:
+            if self.covariates:
+                lines[-1] += " that keep the link to the covariates"
+            if self.covariates and np.median(abs(self.null_scores - self.score)) <= _TIE:
+                lines.append("They all but fix the labels, so no style can be told from them.")
+            elif self.p_value > _SIGNIFICANT and self.null_scores.max() <= self.score + _TIE:
                 lines[-1] += "; none scores better, but too many tie or there are too few"
         if self.confusion is None:
             return "\n".join([*lines, f"Mean absolute error: {self.mean_absolute_error:.3g}"])
@@ -131,6 +170,7 @@ def evaluate_style(
     y: Labels,
     groups: Labels | None = None,
     *,
+    covariates: Covariates | None = None,
     estimator: BaseEstimator | None = None,
     sample_weight: Labels | None = None,
     cv: Folds = None,
@@ -150,6 +190,11 @@ def evaluate_style(
         Classes or grades. For a study, the name of a column; its empty rows are left out.
     groups : array_like of shape (walkers,), or str
         Each walker's person. Required, unless `X` is a study.
+    covariates : table with a row a walker, or list of str, optional
+        Numbers and categories, such as speed, height or lab; for a study, also the names of its
+        labels and parameters. What they explain of the walks is learned from the training people
+        of each fold and taken out, after a pipeline's transformers. The score is then of what is
+        left, and the p-value tells whether the walks hold more of the style than they explain.
     estimator : classifier or regressor, optional
         Any scikit-learn estimator that takes `X`. By default, :class:`ExpressiveRegressor` for
         numbers that look like amounts (fractions, more than ten values, or a value that only
@@ -178,9 +223,42 @@ def evaluate_style(
     Method: Davis and Gao's three-mode model
     20 cycles of 20 people, in 4 folds by person
     ...
+    >>> tall = study.labels["height"] > study.labels["height"].median()
+    >>> result = gs.evaluation.evaluate_style(study, tall, covariates=["height"], cv=4)
+    >>> result.unadjusted.p_value < 0.05 < result.p_value
+    True
     """
     data = labelled(X, y, groups, sample_weight)
-    return evaluate(data, estimator, cv, n_permutations, n_jobs, random_state)
+    if covariates is None:
+        return evaluate(data, estimator, cv, n_permutations, n_jobs, random_state)
+
+    table = covariates_of(X, y, groups, sample_weight, covariates)
+    terms, seed = plain_terms(table, data.n_people), as_seed(random_state)
+    estimator = fitting.estimator_for(data, estimator)
+    unadjusted = evaluate(data, estimator, cv, n_permutations, n_jobs, seed)
+    folds = unadjusted.predictions["fold"].to_numpy()
+    splits = [(np.flatnonzero(folds != k), np.flatnonzero(folds == k)) for k in np.unique(folds)]
+    _check_enough_people(terms, data.people, folds)
+    baseline = Ridge() if is_regressor(estimator) else LogisticRegression(class_weight="balanced")
+    with_terms = data._replace(terms=split_terms(terms, data.people))
+    return replace(
+        evaluate(with_terms, estimator, splits, n_permutations, n_jobs, seed),
+        covariates=tuple(map(str, table.columns)),
+        unadjusted=unadjusted,
+        covariates_alone=evaluate(data._replace(X=terms), baseline, splits, 0, None, seed),
+    )
+
+
+def _check_enough_people(terms: Floats, people: Ints, folds: Ints) -> None:
+    n_terms = span(person_means(terms, people)).shape[1]
+    fewest = min(len(np.unique(people[folds != fold])) for fold in np.unique(folds))
+    needed = 2 * (n_terms + 1)  # The terms and the mean may use up half of the people.
+    if fewest < needed:
+        raise InputError(
+            f"The covariates make {count(n_terms, 'term')} (one for each number, and one for each "
+            f"further level of a category), which takes {needed} training people, but a fold has "
+            f"{fewest}. Use fewer covariates, merge rare levels, or give numbers as numbers."
+        )
 
 
 @one_blas_thread()
@@ -202,15 +280,19 @@ def evaluate(
         data = data._replace(y=as_numbers("y", data.y, len(data.y)))
         if np.ptp(data.y) == 0:
             raise InputError(f"y is {data.y[0]:g} for every sample, so there is nothing to learn.")
-        targets = np.vstack([data.y, shuffled_grades(data.y, people, n_permutations, shuffler)])
+        truth = data.y
     else:
-        classes, codes = classes_of(data)
-        targets = np.vstack([codes, shuffled_classes(codes, people, n_permutations, shuffler)])
+        classes, truth = classes_of(data)
+    targets = np.vstack([truth, _shuffles(data, truth, classes, n_permutations, shuffler)])
 
     folds = walker_folds(data, cv, rng)
     model = fitting.fit_by_person(estimator, data)  # First, so that errors number samples as given.
     label_sets = targets if classes is None else classes[targets]
-    predicted = fitting.predict_held_out(estimator, data, label_sets, folds, n_jobs)
+    if _is_a_covariate(data, truth, classes):  # A model would learn from rounding errors alone.
+        guess = np.average(truth, weights=data.weights) if classes is None else classes[0]
+        predicted = np.full_like(label_sets, guess)
+    else:
+        predicted = fitting.predict_held_out(estimator, data, label_sets, folds, n_jobs)
     guesses = predicted if classes is None else np.searchsorted(classes, predicted)
 
     weights = data.weights
@@ -221,7 +303,7 @@ def evaluate(
     estimate = scores.estimate_score(next(all_terms), people, classes, rng)
     null_scores = np.array([scores.score_from(terms.sum(axis=0), classes) for terms in all_terms])
     n_as_good = 1 + np.count_nonzero(null_scores >= estimate.value - _TIE)
-    truth, guess = targets[0], guesses[0]
+    guess = guesses[0]
     error = float(np.average(abs(truth - guess) if classes is None else truth != guess, 0, weights))
     return StyleEvaluation(
         method=fitting.method_of(model),
@@ -238,3 +320,25 @@ def evaluate(
         ),
         model=model,
     )
+
+
+def _shuffles(
+    data: Labelled,
+    truth: np.ndarray,
+    classes: np.ndarray | None,
+    n_shuffles: int,
+    rng: np.random.RandomState,
+) -> np.ndarray:
+    if data.terms is None:
+        shuffle = shuffled_grades if classes is None else shuffled_classes
+        return shuffle(truth, data.people, n_shuffles, rng)
+    shuffle_given = conditional_grades if classes is None else conditional_classes
+    return shuffle_given(truth, data.people, data.terms, n_shuffles, rng)
+
+
+def _is_a_covariate(data: Labelled, truth: np.ndarray, classes: np.ndarray | None) -> bool:
+    """Tell whether the covariates give the labels exactly."""
+    if data.terms is None:
+        return False
+    targets = truth if classes is None else np.eye(len(classes))[truth]
+    return bool(unexplained(targets, data.terms).std() < ROUNDING * targets.std())

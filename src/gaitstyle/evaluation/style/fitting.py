@@ -10,7 +10,8 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 from sklearn.utils.validation import has_fit_parameter
 
-from gaitstyle.core import GaitError, InputError, Ints, parallel_map, take, unwrap
+from gaitstyle.core import GaitError, InputError, Ints, parallel_map, unwrap
+from gaitstyle.evaluation.style.adjustment import adjusted, is_ours
 from gaitstyle.evaluation.style.labelled import Labelled, is_graded
 from gaitstyle.threemode import ExpressiveClassifier, ExpressiveRegressor
 
@@ -81,7 +82,7 @@ def predict_held_out(
 
     splits = [(np.flatnonzero(folds != k), np.flatnonzero(folds == k)) for k in np.unique(folds)]
     jobs = (
-        (estimator, data.take(train), label_sets[:, train], take(data.X, test))
+        (estimator, data.take(train), label_sets[:, train], data.take(test))
         for train, test in splits
     )
     results = parallel_map(
@@ -98,17 +99,34 @@ def _learns_nothing(step: object) -> bool:
 
 
 def _predict_fold(
-    estimator: BaseEstimator, train: Labelled, label_sets: np.ndarray, X_test: Any
+    estimator: BaseEstimator, train: Labelled, label_sets: np.ndarray, test: Labelled
 ) -> np.ndarray:
     # Where a fold leaves one label only, there is nothing to learn but that label.
-    predicted = np.repeat(label_sets[:, :1], len(X_test), axis=1)
+    predicted = np.repeat(label_sets[:, :1], len(test.y), axis=1)
     to_fit = np.flatnonzero((label_sets != label_sets[:, :1]).any(axis=1))
+    if not isinstance(estimator, Pipeline):  # Then the adjustment is the same for all labels.
+        estimator, train, test = _adjust(estimator, train, test)
     shuffles = to_fit[to_fit > 0]
-    if type(estimator) in (ExpressiveClassifier, ExpressiveRegressor) and len(shuffles):
+    if is_ours(estimator) and len(shuffles):
         predicted[shuffles] = estimator.predict_relabelled(
-            train.X, label_sets[shuffles], X_test, train.sample_weight, train.people
+            train.X, label_sets[shuffles], test.X, train.sample_weight, train.people
         )
         to_fit = to_fit[to_fit == 0]
     for i in to_fit:
-        predicted[i] = fit_by_person(estimator, train._replace(y=label_sets[i])).predict(X_test)
+        model, relabelled, tested = _adjust(estimator, train._replace(y=label_sets[i]), test)
+        predicted[i] = fit_by_person(model, relabelled).predict(tested.X)
     return predicted
+
+
+def _adjust(
+    estimator: BaseEstimator, train: Labelled, test: Labelled
+) -> tuple[BaseEstimator, Labelled, Labelled]:
+    """Adjust for any covariates just before the last step, so that no step brings them back."""
+    if train.terms is None:
+        return estimator, train, test
+    transformers, last, _ = unwrap(estimator)
+    for step in map(clone, transformers):
+        train = train._replace(X=step.fit_transform(train.X, train.y))
+        test = test._replace(X=step.transform(test.X))
+    train_X, test_X = adjusted(last, train, test)
+    return last, train._replace(X=train_X, terms=None), test._replace(X=test_X, terms=None)

@@ -22,6 +22,7 @@ from gaitstyle.core import (
     person_ids,
     take,
 )
+from gaitstyle.evaluation.style.covariates import Covariates, check_complete, covariate_table
 
 # More distinct numbers than this are amounts, not codes for classes.
 _MOST_CODES = 10
@@ -34,6 +35,7 @@ class Labelled(NamedTuple):
     y: np.ndarray
     ids: np.ndarray
     sample_weight: Floats | None
+    terms: Floats | None = None  # Of covariates to adjust for: (walkers, terms).
 
     @property
     def people(self) -> Ints:
@@ -53,7 +55,8 @@ class Labelled(NamedTuple):
     def take(self, rows: Ints) -> "Labelled":
         """Return these walkers only."""
         weights = None if self.sample_weight is None else self.sample_weight[rows]
-        return Labelled(take(self.X, rows), self.y[rows], self.ids[rows], weights)
+        terms = None if self.terms is None else self.terms[rows]
+        return Labelled(take(self.X, rows), self.y[rows], self.ids[rows], weights, terms)
 
 
 def labelled(
@@ -92,6 +95,18 @@ def labelled(
     if data.n_people < 2:
         raise InputError("Holding people out takes at least two people, but groups names fewer.")
     return data
+
+
+def covariates_of(
+    X: CyclesLike, y: Labels, groups: Labels | None, sample_weight: Labels | None, given: Covariates
+) -> pd.DataFrame:
+    """Check the covariates of the walkers that :func:`labelled` has kept of these arguments."""
+    kept = pd.notna(np.ravel(column(X, "y", y)))
+    if sample_weight is not None:
+        kept[kept] = np.ravel(column(X, "sample_weight", sample_weight))[kept] > 0
+    table = covariate_table(X, y, groups, given, len(kept))[kept]
+    check_complete(table, X)
+    return table
 
 
 def is_graded(data: Labelled) -> bool:
