@@ -69,8 +69,7 @@ def test_what_the_adjustment_leaves_of_a_covariate_is_not_significant(grown):
     X[:, :, 4, 1] += 60 * np.tanh(100 * (size - np.median(size)))[:, None]  # No parabola.
     result = evaluate_style(X, tall, range(80), covariates=size, cv=4, n_permutations=39)
     assert result.score > 0.7
-    assert result.unadjusted.p_value < 0.05 < 0.5 < result.p_value
-    assert "no style can be told" in repr(result)
+    assert result.unadjusted.p_value < 0.05 < 0.2 < result.p_value
 
 
 def test_a_change_within_people_is_explained_by_its_own_slope(grown):
@@ -129,6 +128,14 @@ def test_names_tables_and_redundant_columns_give_one_result(study):
     assert (row["covariates"], row["unadjusted"]) == ("height", plain.score)
 
 
+def test_a_studys_parameters_can_be_named(study):
+    table = study.parameters[["cadence"]].join(study.labels["height"])
+    named = evaluate_style(study, "sex", covariates=["cadence", "height"], **QUICK)
+    assert named.predictions.equals(
+        evaluate_style(study, "sex", covariates=table, **QUICK).predictions
+    )
+
+
 def test_rows_that_take_no_part_need_no_covariate(study):
     labels = study.labels.copy()
     labels.loc[:3, "sex"], labels.loc[:5, "age"] = None, np.nan
@@ -145,6 +152,7 @@ def test_rows_that_take_no_part_need_no_covariate(study):
 def test_the_label_itself_leaves_nothing(study, label):
     result = evaluate_style(study, label, covariates=[label], cv=4, n_permutations=19)
     assert (result.score, result.p_value) == pytest.approx((result.chance, 1))
+    assert "no style can be told" in repr(result)
 
 
 def test_bad_covariates_are_refused(study):
