@@ -1,6 +1,7 @@
 """What a gait study reports: events, stride parameters and joint angles."""
 
 from gaitstyle.measures.comparable import comparable_measures, parameter_unit
+from gaitstyle.measures.height import with_height
 from gaitstyle.measures.summary import measure_analysis, measures_of
 from gaitstyle.measures.tables import detect_events, gait_parameters, joint_angles
 
@@ -12,4 +13,5 @@ __all__ = [
     "measure_analysis",
     "measures_of",
     "parameter_unit",
+    "with_height",
 ]

@@ -3,7 +3,7 @@
 import numpy as np
 
 from gaitstyle.core import Floats
-from gaitstyle.measures.walk import SIDES, UP, Walk
+from gaitstyle.measures.walk import PELVIS_FRONT, SIDES, UP, Walk
 
 LEG_ANGLES = ("hip_flexion", "knee_flexion", "ankle_dorsiflexion", "foot_progression")
 #: Of the pelvis and the trunk; with -1 for those whose sign is the left side's.
@@ -28,7 +28,7 @@ def frame_angles(walk: Walk) -> dict[str, Floats]:
     def segment(start: str, end: str) -> Floats:
         return parts(walk.point(end) - walk.point(start))
 
-    tilt = -_elevation(parts(walk.pelvis_front))
+    tilt = -_elevation(segment("pelvis", PELVIS_FRONT))
     angles: dict[str, Floats] = {}
     for side, outward in zip(SIDES, (1, -1), strict=True):
         thigh = _swing(segment(f"{side}_hip", f"{side}_knee"))
@@ -44,13 +44,17 @@ def frame_angles(walk: Walk) -> dict[str, Floats]:
     hips, shoulders = segment("right_hip", "left_hip"), segment("right_shoulder", "left_shoulder")
     flanks = [segment(f"{side}_hip", f"{side}_shoulder") for side in SIDES]
     ahead, left, up = np.sum(flanks, axis=0)
-    return angles | {
+    angles |= {
         "pelvic_tilt": tilt,
         "pelvic_obliquity": _elevation(hips),
         "pelvic_rotation": _degrees(hips[0], hips[1]),
         "trunk_flexion": _degrees(ahead, up),
         "trunk_lean": _degrees(left, up),
         "trunk_rotation": _degrees(shoulders[0], shoulders[1]),
+    }
+    return {
+        name: own * np.nan if name.endswith(tuple(walk.unseen)) else own
+        for name, own in angles.items()
     }
 
 

@@ -5,6 +5,9 @@ import numpy as np
 from gaitstyle.core import Floats
 from gaitstyle.measures.walk import LEVEL, SIDES, Walk, known_mean
 
+#: The parameters that need a scale.
+SCALED = ("speed", "stride_length", "step_length", "step_width")
+
 # The part of a stance in which a foot lies flat, and so moves as the ground does.
 _FOOT_FLAT = np.array([0.25, 0.55])
 # Ground that seems to move by less than this share of the walker's travel is fixed.
@@ -39,7 +42,7 @@ def stride_parameters(walk: Walk, side: int) -> dict[str, Floats]:
     step_length = np.vecdot(step, progression)
     sideways = step - step_length[:, None] * progression
     outward = walk.at(walk.leftward, (start + end) / 2) * (-1 if side else 1)
-    return {
+    parameters = {
         "start": start,
         "stride_time": seconds,
         "step_time": end - other_strike,
@@ -51,6 +54,7 @@ def stride_parameters(walk: Walk, side: int) -> dict[str, Floats]:
         "stance": (off - start) / seconds,
         "double_support": both_down / seconds,
     }
+    return parameters | dict.fromkeys(walk.unseen & parameters.keys(), start * np.nan)
 
 
 def _first_between(times: Floats, starts: Floats, ends: Floats) -> Floats:

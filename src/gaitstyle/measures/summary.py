@@ -4,24 +4,18 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from gaitstyle.core import Cycle, Floats, Measures, as_cycle
+from gaitstyle.core import Cycle, Floats, InputError, Measures, as_cycle
 from gaitstyle.measures.angles import frame_angles, own_angles
-from gaitstyle.measures.strides import stride_parameters
-from gaitstyle.measures.walk import (
-    N_PHASES,
-    SIDES,
-    Walk,
-    known_mean,
-    walk_of_analysis,
-    walk_of_cycle,
-)
+from gaitstyle.measures.sources import first_period, steady_part, walk_of_analysis, walk_of_cycle
+from gaitstyle.measures.strides import SCALED, stride_parameters
+from gaitstyle.measures.walk import PELVIS_FRONT, SIDES, Walk, known_mean
 from gaitstyle.preprocessing import GaitAnalysis
 
 _WITH_CV = ("stride_time", "step_time", "speed", "stride_length", "step_length", "stance")
 _WITH_SD = ("step_width", "double_support")  # whose means may be zero
 _WITH_ASYMMETRY = ("step_time", "step_length", "stance")
-_TIMED = ("stride_time", "step_time", "cadence", "speed")
-_SCALED = ("speed", "stride_length", "step_length", "step_width", "step_width_sd", "leg_length")
+_SCALED = (*SCALED, "step_width_sd", "leg_length")
+_N_PHASES = 50
 _FEWEST_DEGREES_OF_FREEDOM = 2  # for a standard deviation
 
 # A cross-validation asks for the same cycles again and again.
@@ -54,8 +48,7 @@ def measures_of(cycle: Cycle) -> Measures:
     if cycle.measures is not None:
         return cycle.measures
     if cycle not in _OF_BARE_CYCLES:
-        unknown = () if cycle.duration else _TIMED
-        _OF_BARE_CYCLES[cycle] = _summarize(walk_of_cycle(cycle), ("n_strides", *unknown))
+        _OF_BARE_CYCLES[cycle] = _summarize(walk_of_cycle(cycle), n_strides=np.nan)
     return _OF_BARE_CYCLES[cycle]
 
 
@@ -79,10 +72,16 @@ def measure_analysis(analysis: GaitAnalysis) -> Measures:
     >>> cycle.measures.parameters["stride_time_cv"] < 0.01
     True
     """
-    return _summarize(walk_of_analysis(analysis), ())
+    if analysis.cycle is None:
+        raise analysis.error or InputError("This analysis has no cycle, so nothing to measure.")
+    walk = steady_part(walk_of_analysis(analysis), analysis)
+    if all(map(len, walk.strides)):
+        return _summarize(walk, n_strides=sum(map(len, walk.strides)))
+    repeated, _ = first_period(walk, analysis)
+    return _summarize(repeated, n_strides=1)
 
 
-def _summarize(walk: Walk, unknown: tuple[str, ...]) -> Measures:
+def _summarize(walk: Walk, n_strides: float) -> Measures:
     left, right = (stride_parameters(walk, side) for side in range(len(SIDES)))
     by_side = {name: np.array([known_mean(left[name]), known_mean(right[name])]) for name in left}
     # Each foot counts alike, since a limp's mean must not depend on which took one stride more.
@@ -96,14 +95,16 @@ def _summarize(walk: Walk, unknown: tuple[str, ...]) -> Measures:
             f"{name}_asymmetry": np.subtract(*by_side[name]) / sizes[name]
             for name in _WITH_ASYMMETRY
         },
-        "n_strides": sum(map(len, walk.strides)),
+        "n_strides": n_strides,
         "leg_length": walk.leg_length,
     }
-    parameters |= dict.fromkeys(unknown, np.nan)
+    parameters |= dict.fromkeys(walk.unseen & parameters.keys(), np.nan)
+    per_height = {}
     if walk.joints.unit != "mm":
+        per_height = {name: parameters[name] * walk.mm_per_height for name in _SCALED}
         parameters |= dict.fromkeys(_SCALED, np.nan)
-    names, curves = _mean_curves(walk)
-    return Measures(parameters, names, curves, tilt_known=not np.isnan(walk.pelvis_front).all())
+    tilt_known = PELVIS_FRONT in walk.joints.names
+    return Measures(parameters, *_mean_curves(walk), tilt_known, per_height)
 
 
 def _spread(left: Floats, right: Floats) -> float:
@@ -117,7 +118,7 @@ def _spread(left: Floats, right: Floats) -> float:
 
 def _mean_curves(walk: Walk) -> tuple[tuple[str, ...], Floats]:
     """Return the angles' names and their means (phases, angles) over each side's own strides."""
-    angles, phases = frame_angles(walk), np.arange(N_PHASES) / N_PHASES
+    angles, phases = frame_angles(walk), np.arange(_N_PHASES) / _N_PHASES
     names: list[str] = []
     curves = []
     for side, spans in zip(SIDES, walk.strides, strict=True):

@@ -5,64 +5,180 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gaitstyle.core import Cycle, Recording
+from gaitstyle.core import Cycle, InputError, Recording, check_choice
 from gaitstyle.measures.angles import frame_angles
-from gaitstyle.measures.strides import stride_parameters
-from gaitstyle.measures.walk import SIDES, Walk, walk_of_analysis, walk_of_cycle
-from gaitstyle.preprocessing import GaitPreprocessor
+from gaitstyle.measures.height import in_metres
+from gaitstyle.measures.sources import first_period, steady_part, walk_of_analysis, walk_of_cycle
+from gaitstyle.measures.strides import SCALED, stride_parameters
+from gaitstyle.measures.walk import SIDES
+from gaitstyle.preprocessing import GaitAnalysis, GaitPreprocessor
 
 
-def _walk(recording: Recording, settings: dict[str, Any]) -> Walk:
+def _analyze(recording: Recording, settings: dict[str, Any]) -> GaitAnalysis:
     analysis = GaitPreprocessor(**settings).analyze(recording)
     if analysis.error:
         raise analysis.error
-    return walk_of_analysis(analysis)
+    return analysis
 
 
 def detect_events(recording: Recording, **settings: Any) -> pd.DataFrame:
-    """Find when each foot lands and leaves the ground.
+    """Find when each foot lands and leaves the ground, from the motion alone.
+
+    A foot lands 35 ms after its heel is furthest ahead of the pelvis, and leaves when its toe is
+    furthest behind (Zeni et al. 2008). The ankle stands in for either. Steps in a turn count, but
+    none that lies more than a stride from any walking.
+
+    Parameters
+    ----------
+    recording : Recording
+        In 3-D, or the keypoints of a video.
+    **settings
+        Of :class:`~gaitstyle.preprocessing.GaitPreprocessor`, such as `marker_map` or `standing`.
+
+    Returns
+    -------
+    DataFrame
+        A row an event, in order: ``time`` in seconds from the first frame, ``side`` ("left" or
+        "right") and ``event`` ("strike" or "off").
+
+    Raises
+    ------
+    NoGaitError
+        If nobody walks in the recording.
 
     Examples
     --------
-    >>> walk = gs.synthesis.unroll(gs.datasets.make_walkers(1).cycles[0], 4, 100)  # simulated
-    >>> list(gs.detect_events(walk))
-    ['time', 'side', 'event']
+    >>> cycle = gs.datasets.make_walkers(1).cycles[0].replace(duration=1.2)  # simulated
+    >>> events = gs.detect_events(gs.synthesis.unroll(cycle, 4, 100))
+    >>> events[events["time"].between(1, 2)].round(1).reset_index(drop=True)
+       time   side   event
+    0   1.2   left  strike
+    1   1.3  right     off
+    2   1.8  right  strike
+    3   1.9   left     off
     """
-    steps = _walk(recording, settings).steps
+    analysis = _analyze(recording, settings)
+    walk = walk_of_analysis(analysis)
+    kept = [(start, end) for start, end, rejected in analysis.strides if not rejected]
+    starts, ends = np.concatenate([*walk.strides, kept]).T
+    opening, closing = np.sort(2 * starts - ends), np.sort(2 * ends - starts)
     rows = [
         (time, side, event)
-        for event, by_side in {"strike": steps.strikes, "off": steps.offs}.items()
+        for event, by_side in {"strike": walk.steps.strikes, "off": walk.steps.offs}.items()
         for side, times in zip(SIDES, by_side, strict=True)
-        for time in times
+        # More of the widened strides have begun than have ended.
+        for time in times[np.searchsorted(opening, times) > np.searchsorted(closing, times)]
     ]
     return pd.DataFrame(sorted(rows), columns=["time", "side", "event"])
 
 
-def gait_parameters(recording: Recording, **settings: Any) -> pd.DataFrame:
-    """Measure each stride of either foot.
+def gait_parameters(
+    recording: Recording, *, height: float | None = None, steady: bool = True, **settings: Any
+) -> pd.DataFrame:
+    """Measure each stride of either foot, over the ground or on a treadmill.
+
+    A stride lasts from a strike to the same foot's next. Its step is the one that ends it. With
+    the heels' places at the stride's three strikes, a, b (the other foot) and c, and u the
+    direction from a to c::
+
+        stride_length = |c - a|,  step_length = (c - b) · u,  step_width = (c - b) across u
+
+    Where the ground moves, as a belt or under a sensor that follows the walker, the places are
+    carried along at the velocity of the foot that lies flat on it.
+
+    Parameters
+    ----------
+    recording : Recording
+        In 3-D, or the keypoints of a video.
+    height : float, optional
+        The walker's, in m, cm or mm. It gives a recording in pixels or an unknown unit its scale.
+    steady : bool
+        Leave out the strides of a turn, a start or a stop, and of any but the commonest gait.
+    **settings
+        Of :class:`~gaitstyle.preprocessing.GaitPreprocessor`, such as `marker_map` or `gait`.
+
+    Returns
+    -------
+    DataFrame
+        A row a stride: ``side``, ``start`` and ``stride_time`` (s), ``cadence`` (steps a minute),
+        ``speed`` (m/s), ``stride_length``, ``step_length`` and ``step_width`` (mm; negative if the
+        feet cross), ``stance`` and ``double_support`` (shares of the stride). What the data cannot
+        give is NaN. A walk without two strikes of one foot gives its one period, read from each
+        foot's strike.
+
+    Raises
+    ------
+    NoGaitError
+        If nobody walks in the recording.
 
     Examples
     --------
-    >>> walk = gs.synthesis.unroll(gs.datasets.make_walkers(1).cycles[0], 4, 100)  # simulated
-    >>> list(gs.gait_parameters(walk))[:3]
-    ['side', 'start', 'stride_time']
+    >>> cycle = gs.datasets.make_walkers(1).cycles[0].replace(duration=1.2)  # simulated
+    >>> strides = gs.gait_parameters(gs.synthesis.unroll(cycle, 4, 100))
+    >>> strides.groupby("side")[["cadence", "stance"]].mean().round(1)
+           cadence  stance
+    side
+    left     100.0     0.6
+    right    100.0     0.6
     """
-    walk = _walk(recording, settings)
-    tables = [
+    check_choice("steady", steady, (True, False))
+    metres = np.nan if height is None else in_metres(height)
+    analysis = _analyze(recording, settings)
+    walk = walk_of_analysis(analysis)
+    walk = steady_part(walk, analysis) if steady else walk
+    period_start = None
+    if not any(map(len, walk.strides)):
+        walk, period_start = first_period(walk, analysis)
+    table = pd.concat(
         pd.DataFrame({"side": side, **stride_parameters(walk, i)}) for i, side in enumerate(SIDES)
-    ]
-    return pd.concat(tables).drop(columns="step_time").sort_values("start", ignore_index=True)
+    )
+    if period_start is not None:
+        table["start"] = period_start + table["start"] % table["stride_time"]
+    if walk.joints.unit != "mm":
+        table[list(SCALED)] *= walk.mm_per_height * metres
+    return table.drop(columns="step_time").sort_values("start", ignore_index=True)
 
 
 def joint_angles(walk: Recording | Cycle, **settings: Any) -> pd.DataFrame:
-    """Return the angles of the legs, the pelvis and the trunk in each frame, in degrees.
+    """Return the angles of the legs, the pelvis and the trunk in each frame.
+
+    They are angles between the lines that join joint centres; the manual's page on measures
+    defines each. A cycle has only its own joints, so by default no ankle angle. For the mean curves
+    of a study's walks, from all their markers, see ``Study.angles``.
+
+    Parameters
+    ----------
+    walk : Recording or Cycle
+    **settings
+        For a recording, those of :class:`~gaitstyle.preprocessing.GaitPreprocessor`.
+
+    Returns
+    -------
+    DataFrame
+        Degrees, a row a frame: ``left_hip_flexion``, ``left_knee_flexion``,
+        ``left_ankle_dorsiflexion``, ``left_foot_progression``, the same on the right,
+        ``pelvic_tilt``, ``pelvic_obliquity``, ``pelvic_rotation``, ``trunk_flexion``,
+        ``trunk_lean`` and ``trunk_rotation``. What the points or the view do not show is NaN. If
+        that holds for ``pelvic_tilt``, then ``attrs["tilt_known"]`` is False, and hip flexion is
+        the thigh's angle from the vertical.
+
+    Raises
+    ------
+    NoGaitError
+        If nobody walks in the recording, which then shows no direction.
 
     Examples
     --------
     >>> angles = gs.joint_angles(gs.datasets.make_walkers(1).cycles[0])  # simulated
-    >>> bool(50 < angles["left_knee_flexion"].max() < 75)
-    True
+    >>> round(angles["left_knee_flexion"].max()), angles.attrs
+    (62, {'tilt_known': False})
     """
-    measured = walk_of_cycle(walk) if isinstance(walk, Cycle) else _walk(walk, settings)
-    angles = frame_angles(measured)
-    return pd.DataFrame({name: np.array(own[: walk.n_frames]) for name, own in angles.items()})
+    if not isinstance(walk, Cycle):
+        measured = walk_of_analysis(_analyze(walk, settings))
+    elif settings:
+        raise InputError(f"{', '.join(settings)} applies to a Recording, and this is a Cycle.")
+    else:
+        measured = walk_of_cycle(walk)
+    table = pd.DataFrame(frame_angles(measured)).head(walk.n_frames).copy()
+    table.attrs["tilt_known"] = bool(table["pelvic_tilt"].notna().any())
+    return table

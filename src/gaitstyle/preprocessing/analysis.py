@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
-from gaitstyle.core import JOINTS, Bools, Cycle, GaitError, Recording, count
+from gaitstyle.core import JOINTS, Bools, Cycle, Floats, GaitError, Recording, count
 from gaitstyle.preprocessing.joints.mapping import JointMapping
 from gaitstyle.preprocessing.strides.extraction import Stride
 
@@ -28,6 +28,14 @@ class GaitAnalysis:
         exchanged sides put back, and neither filled nor filtered.
     fitted : Recording or None
         In 2-D, the fitted walker in the recording's own image; NaN where nobody walks steadily.
+    walker : Recording or None
+        In 2-D, the fitted 3-D walker at each frame's phase, going along x, without a unit. What
+        the camera does not show of it is a guess.
+    azimuths : tuple of float
+        In 2-D, the degrees from which each pass is seen.
+    pelvis_front : ndarray of shape (frames, 3), or None
+        Where the hips come from markers on the pelvis: the direction from those behind to the
+        ASIS, upright like `joints`, but neither filled nor filtered.
     filled : ndarray of bool, of shape (frames, joints), or None
         Where a gap was bridged.
     strides : list of Stride
@@ -71,6 +79,9 @@ class GaitAnalysis:
     tilt: float | None = None
     slope: float | None = None
     picture: str | None = None
+    walker: Recording | None = None
+    azimuths: tuple[float, ...] = ()
+    pelvis_front: Floats | None = None
 
     def summary(self) -> dict[str, Any]:
         """Return the figures of one row of a study's report; the stride time is in seconds."""

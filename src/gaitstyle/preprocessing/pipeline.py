@@ -93,7 +93,7 @@ def clean_joints(
 ) -> Recording:
     """Map, repair, fill, filter and orient a recording, noting each result in `analysis`."""
     reliable = mask_unreliable(as_recording(recording), min_confidence)
-    joints, analysis.mapping = locate_joints(reliable, marker_map, subject, standing)
+    joints, analysis.mapping, pelvis_front = locate_joints(reliable, marker_map, subject, standing)
     if joints.n_dims == 2:  # The fit to the whole track does the rest.
         analysis.joints = as_keypoints(reliable, joints, analysis.mapping)
         return analysis.joints
@@ -107,7 +107,9 @@ def clean_joints(
         raise NoGaitError(
             f"no gait: a stride needs {_FEWEST_FRAMES} frames, and it has {joints.n_frames}."
         )
-    analysis.joints, analysis.tilt = stand_upright(analysis.joints)
+    analysis.joints, axes = stand_upright(analysis.joints)
+    analysis.tilt = float(np.degrees(np.arccos(min(np.abs(axes[-1]).max(), 1))))
+    analysis.pelvis_front = None if pelvis_front is None else pelvis_front @ axes.T
     return analysis.joints
 
 
@@ -139,6 +141,8 @@ def _clip_cycle(
     """Fit a walker to 2-D joints, noting what is found in `analysis`."""
     clip = FittedClip(joints, camera)
     analysis.joints, analysis.fitted = clip.repaired(), clip.fitted()
+    analysis.walker = clip.walker()
+    analysis.azimuths = tuple(float(one.view()[0]) for one in clip.fit.passes)
     analysis.strides, analysis.side = clip.strides(choice.events), "left"
     analysis.gait, analysis.picture = public_name(clip.kind()), clip.track.picture
     analysis.setting = "overground" if clip.overground else "treadmill"

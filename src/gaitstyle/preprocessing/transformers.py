@@ -172,7 +172,8 @@ class JointMapper(MappingStep[Recording]):
         self.standing = standing
 
     def _map(self, recording: Recording) -> tuple[Recording, JointMapping]:
-        return locate_joints(recording, self.marker_map, self.subject, self.standing)
+        joints, mapping, _ = locate_joints(recording, self.marker_map, self.subject, self.standing)
+        return joints, mapping
 
 
 class SwapRepairer(RecordingStep[Recording]):

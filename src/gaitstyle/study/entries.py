@@ -13,6 +13,7 @@ from gaitstyle.core import (
     SkeletonError,
     parallel_map,
 )
+from gaitstyle.measures import measure_analysis
 from gaitstyle.preprocessing import GaitPreprocessor, JointMapping
 from gaitstyle.study.duplicates import Trace, trace_recording
 from gaitstyle.study.privacy import without_folders
@@ -84,7 +85,7 @@ def analyze_walk(file: str, walk: Unread, preprocessor: GaitPreprocessor) -> Ent
             entry.notes.append(note)
         if analysis.cycle is None:
             raise analysis.error or NoGaitError(f"{file} holds no gait.")
-        entry.cycle = analysis.cycle
+        entry.cycle = analysis.cycle.replace(measures=measure_analysis(analysis))
         if analysis.joints is not None and analysis.mapping and analysis.cycle.duration:
             is_3d = recording.n_dims == 3
             joints = analysis.joints if is_3d else _unrepaired(recording, analysis.mapping)

@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from gaitstyle.core import Bools, Cycle, InputError, Saveable, count, some
-from gaitstyle.measures import measures_of
+from gaitstyle.core import Bools, Cycle, InputError, Saveable, column, count, some
+from gaitstyle.measures import measures_of, with_height
 from gaitstyle.study import advice, bodies, privacy
 from gaitstyle.synthesis import mirror
 
@@ -167,6 +167,28 @@ class Study(Sequence[Cycle], Saveable):
         labels = self.labels.assign(mirrored=chosen != self.labels.get("mirrored", False))
         return replace(self, cycles=cycles, labels=labels)
 
+    def with_height(self, height: str | ArrayLike) -> "Study":
+        """Return the study with speeds and lengths for its videos and other walks without a scale.
+
+        Parameters
+        ----------
+        height : str, float or array_like of shape (cycles,)
+            A column of `labels`, or the walkers' heights, in m, cm or mm. Where one is missing,
+            the walk stays as it is; so does any that was measured in mm.
+
+        Examples
+        --------
+        >>> cycles, people = gs.datasets.make_walkers(2)  # simulated
+        >>> study = gs.study.build_study([cycle.replace(unit=None) for cycle in cycles], people)
+        >>> study.with_height("height").parameters["speed"].notna().tolist()
+        [True, True]
+        """
+        heights = np.asarray(column(self, "height", height), dtype=object)
+        if heights.shape not in ((), (len(self),)):
+            raise InputError(f"height must be one number, or one for each of {len(self)} cycles.")
+        cycles = map(_with_height, self, np.broadcast_to(heights, len(self)), self.labels["file"])
+        return replace(self, cycles=list(cycles))
+
     def _mask(self, name: str, values: ArrayLike) -> Bools:
         mask = pd.Series(values).convert_dtypes()
         if len(mask) != len(self) or not pd.api.types.is_bool_dtype(mask):
@@ -209,6 +231,15 @@ class Study(Sequence[Cycle], Saveable):
         with pd.option_context("display.max_colwidth", None):
             causes = self.left_out.to_html(index=False, max_rows=20, na_rep="", justify="left")
         return f"<pre>{escape(repr(self))}</pre>{causes if len(self.left_out) else ''}"
+
+
+def _with_height(cycle: Cycle, height: float, file: str) -> Cycle:
+    if pd.isna(height):
+        return cycle
+    try:
+        return cycle.replace(measures=with_height(measures_of(cycle), height))
+    except InputError as error:
+        raise InputError(f"{file}: {error}") from None
 
 
 def describe(cycle: Cycle) -> str:

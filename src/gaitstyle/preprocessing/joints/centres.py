@@ -122,15 +122,30 @@ def _below_pelvis(body: Body, source: Source) -> dict[str, Floats]:
     if not (foot := foot_point(body.tracks, "left")):
         return {}
     left, right = map(body.path, source.points[:2])
-    front, rear = (left + right) / 2, body.mean(source.points[2:])
+    front = (left + right) / 2
     width = _pelvic_width(body, source)
-    leftward = direction(left - right)
-    forward = direction(across(front - rear, leftward))
+    leftward, forward = _pelvic_axes(body, source)
     down = cross(leftward, forward)
     down *= np.sign(typical(dot(down, body.tracks[foot] - front)))  # in either handedness
     middle = front + width * (_HIP_DOWN * down - _HIP_BACK * forward)
     outward = _HIP_OUTWARD * width * leftward
     return {"left_hip": middle + outward, "right_hip": middle - outward}
+
+
+def _pelvic_axes(body: Body, source: Source) -> tuple[Floats, Floats]:
+    """Return the directions (frames, 3) to the left and to the front of the pelvic markers."""
+    left, right = map(body.path, source.points[:2])
+    leftward = direction(left - right)
+    return leftward, direction(across((left + right) / 2 - body.mean(source.points[2:]), leftward))
+
+
+def pelvis_front(body: Body) -> Floats | None:
+    """Return the direction (frames, 3) from the PSIS to the ASIS, if the hips come from them."""
+    sources = body.sources.get("left_hip")
+    if not sources or "left_asis" not in sources[0].landmarks:
+        return None
+    _, forward = _pelvic_axes(body, sources[0])
+    return forward
 
 
 def _pelvic_width(body: Body, source: Source) -> float:

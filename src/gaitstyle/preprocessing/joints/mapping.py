@@ -16,7 +16,7 @@ from gaitstyle.core import (
 )
 from gaitstyle.preprocessing.joints import anatomy
 from gaitstyle.preprocessing.joints.body import Body
-from gaitstyle.preprocessing.joints.centres import find_centres
+from gaitstyle.preprocessing.joints.centres import find_centres, pelvis_front
 from gaitstyle.preprocessing.joints.clusters import FEWEST_IN_CLUSTER
 from gaitstyle.preprocessing.joints.markers import join_tracks
 from gaitstyle.preprocessing.joints.names import Landmarks, find_landmarks, plain
@@ -157,7 +157,7 @@ def map_joints(
     >>> gs.preprocessing.map_joints(markers, {"right_ankle": "M7"}).names
     ('pelvis', 'left_ankle', 'right_ankle')
     """
-    joints, _ = locate_joints(recording, marker_map, subject, standing)
+    joints, _, _ = locate_joints(recording, marker_map, subject, standing)
     return joints
 
 
@@ -166,8 +166,8 @@ def locate_joints(
     marker_map: MarkerMap | None,
     subject: str | None,
     standing: Recording | None = None,
-) -> tuple[Recording, JointMapping]:
-    """Return the joints of a recording and their origin; see :func:`map_joints`."""
+) -> tuple[Recording, JointMapping, Floats | None]:
+    """Return the joints of :func:`map_joints`, their origin, and where the pelvis faces."""
     if standing is not None:
         recording = add_standing_markers(recording, standing, subject)
     names = recording.names
@@ -191,7 +191,7 @@ def locate_joints(
     described = {joint: describe(used[joint].landmarks) for joint in sources}
     choices = _choices(body, list(sources), landmarks, names) if body.on_skin else {}
     rebuilt = {names[point]: seconds for point, seconds in body.rebuilt().items()}
-    return joints, JointMapping(scheme, sources, described, rebuilt, choices)
+    return joints, JointMapping(scheme, sources, described, rebuilt, choices), pelvis_front(body)
 
 
 def _choices(

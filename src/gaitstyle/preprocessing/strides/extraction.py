@@ -11,7 +11,7 @@ from gaitstyle.preprocessing.strides.closing import ClosedStrides, cut_strides
 from gaitstyle.preprocessing.strides.events import Events, Gait, event_phase, stride_starts
 from gaitstyle.preprocessing.strides.kinds import GaitKind, gait_kinds, public_name
 from gaitstyle.preprocessing.strides.period import stride_at_any_phase
-from gaitstyle.preprocessing.strides.selection import rejections
+from gaitstyle.preprocessing.strides.selection import UNSTEADY, rejections
 from gaitstyle.preprocessing.strides.walking import measure_motion, walking_faults
 
 _SEVERAL_STRIDES = 3  # from here on, other strides are likely to show a joint that one lacks
@@ -39,6 +39,11 @@ class Stride(NamedTuple):
     start: float
     end: float
     rejected: str | None = None
+
+    @property
+    def is_unsteady(self) -> bool:
+        """Whether it was left out for a turn, another pace, or confused sides."""
+        return self.rejected in UNSTEADY
 
 
 class Choice(NamedTuple):

@@ -69,8 +69,8 @@ def feet(joints: Recording) -> Floats:
     return joints.positions[:, foot_columns(joints.names)] - joints.point("pelvis")[:, None]
 
 
-def stand_upright(joints: Recording) -> tuple[Recording, float]:
-    """Turn a recording so that its last axis points up; also say by how many degrees it was off."""
+def stand_upright(joints: Recording) -> tuple[Recording, Floats]:
+    """Turn a recording so that its last axis points up; also return the new axes, as rows."""
     ankles = legs = feet(joints)
     stepping = _stepping_speed(legs)
     if {"left_ankle", "right_ankle"} <= set(joints.names):  # heels trail far behind the pelvis
@@ -81,11 +81,10 @@ def stand_upright(joints: Recording) -> tuple[Recording, float]:
     if not length(up) > 0:
         raise NoGaitError("no gait: the feet never move while they and the pelvis are seen.")
     if joints.n_dims == 2:
-        return _in_axes(joints, _image_axes(up)), 0.0
-    up = find_vertical(joints, ankles, direction(up), stepping / stepping.sum())
-    return _in_axes(joints, _axes_around(up)), float(
-        np.degrees(np.arccos(min(np.abs(up).max(), 1)))
-    )
+        axes = _image_axes(up)
+    else:
+        axes = _axes_around(find_vertical(joints, ankles, direction(up), stepping / stepping.sum()))
+    return _in_axes(joints, axes), axes
 
 
 def _image_axes(up: Floats) -> Floats:

@@ -12,6 +12,10 @@ from gaitstyle.preprocessing.limbs import foot_columns, side_pairs
 from gaitstyle.preprocessing.strides.walking import CONFUSED
 from gaitstyle.preprocessing.vectors import TINY, direction, length, median, or_zero
 
+_TURN, _SHORT_STEP, _UNUSUAL_TIME = "turn", "short step", "unusual stride time"
+#: Why a stride is not one of steady walking, as against merely an odd one.
+UNSTEADY = (CONFUSED, _TURN, _SHORT_STEP, _UNUSUAL_TIME)
+
 _LEAST_LEFTNESS = 0.3  # the cosine of some 70 degrees
 _MOST_TURN = 30.0  # degrees a stride
 # A walker who turns throughout may turn this many times as much as at this quantile of the strides.
@@ -50,10 +54,10 @@ def rejections(
     turns = np.abs(turns)
     if turns.max() > _MOST_TURN:
         slight_turn = float(np.quantile(turns[kept], _STRAIGHT_QUANTILE))
-        reject("turn", turns > max(_MOST_TURN, _TURN_RATIO * slight_turn))
+        reject(_TURN, turns > max(_MOST_TURN, _TURN_RATIO * slight_turn))
     steps = step_lengths(strides, foot_columns(names))
-    reject("short step", steps < _SHORTEST_STEP * median_high(steps[kept]))
-    reject("unusual stride time", abs(seconds / median_low(seconds[kept]) - 1) > _TEMPO_TOLERANCE)
+    reject(_SHORT_STEP, steps < _SHORTEST_STEP * median_high(steps[kept]))
+    reject(_UNUSUAL_TIME, abs(seconds / median_low(seconds[kept]) - 1) > _TEMPO_TOLERANCE)
     if kept.sum() > 2:
         apart = np.full(len(strides), np.inf)
         apart[kept] = deviations(strides[kept])

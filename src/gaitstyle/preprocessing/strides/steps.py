@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gaitstyle.core import Bools, Floats, Recording
+from gaitstyle.core import Floats, Recording
 from gaitstyle.preprocessing.limbs import SIDES
 from gaitstyle.preprocessing.strides.events import foot_offs, heel_strikes, measure_gait
 from gaitstyle.preprocessing.strides.kinds import gait_kinds, public_name
@@ -18,8 +18,6 @@ class Steps(NamedTuple):
     ----------
     forward : ndarray of shape (frames, 3)
         The level direction that the walker faces.
-    backward : ndarray of bool, of shape (frames,)
-        Where the walker goes against it.
     strikes, offs : list of ndarray
         Seconds from the first frame.
     kinds : list of list
@@ -33,10 +31,20 @@ class Steps(NamedTuple):
     """
 
     forward: Floats
-    backward: Bools
     strikes: list[Floats]
     offs: list[Floats]
     kinds: list[list[str | None]]
+
+    def strides(self, gait: str | None = None) -> list[Floats]:
+        """Return the start and end (strides, 2) of each foot's strides of one `gait`, or of any."""
+        return [
+            _spans(strikes)[[bool(kind) and gait in (None, kind) for kind in kinds]]
+            for strikes, kinds in zip(self.strikes, self.kinds, strict=True)
+        ]
+
+
+def _spans(strikes: Floats) -> Floats:
+    return np.column_stack([strikes[:-1], strikes[1:]])
 
 
 def find_steps(joints: Recording) -> Steps:
@@ -57,7 +65,7 @@ def find_steps(joints: Recording) -> Steps:
     gait = measure_gait(joints)
     sides = range(len(SIDES))
     strikes = [heel_strikes(gait, side) for side in sides]
-    spans = np.concatenate([np.column_stack([own[:-1], own[1:]]) for own in strikes])
+    spans = np.concatenate([_spans(own) for own in strikes])
     found: list[str | None] = []
     if len(spans):
         motion = measure_motion(gait, spans)
@@ -65,4 +73,4 @@ def find_steps(joints: Recording) -> Steps:
         found = [None if fault else public_name(kind) for fault, kind in verdicts]
     n_left = len(strikes[0][1:])
     kinds = [found[:n_left], found[n_left:]]
-    return Steps(gait.forward, gait.backward, strikes, foot_offs(joints, gait), kinds)
+    return Steps(gait.forward, strikes, foot_offs(joints, gait), kinds)

@@ -196,6 +196,17 @@ class FittedClip:
             positions[one.track.frames] = upright @ self.track.axes
         return self.joints.replace(positions=positions, confidence=None)
 
+    def walker(self) -> Recording:
+        """Return the 3-D walker at each frame's phase, going along x; NaN between passes."""
+        names = self.fit.names
+        points = np.full((self.joints.n_frames, len(names), 3), np.nan)
+        for one in self.fit.passes:
+            points[one.track.frames] = fourier_series(self.fit.walker, one.phases)
+            points[one.track.frames, :, 0] += self.stride_length * one.phases[:, None]
+        # The fit always holds the pelvis and the feet, which the steps need.
+        kept = self._shown() | [name == "pelvis" or name.endswith("ankle") for name in names]
+        return Recording(points[:, kept], np.array(names)[kept].tolist(), self.joints.rate, None)
+
     def repaired(self) -> Recording:
         """Return the joints, upright, with left and right put back where both were exchanged."""
         positions, others = self.joints.positions @ self.track.axes.T, self.fit.others

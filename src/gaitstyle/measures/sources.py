@@ -1,0 +1,142 @@
+"""The walk in a preprocessed recording, a clip or a cycle, and what each of them does not show."""
+
+from dataclasses import replace
+from typing import cast
+
+import numpy as np
+
+from gaitstyle.core import USUAL_STRIDE_TIME, Cycle, Floats, Recording, SkeletonError, Unit
+from gaitstyle.measures.walk import PELVIS_FRONT, SIDES, Walk, known_mean, known_median
+from gaitstyle.preprocessing import GaitAnalysis, Steps, fill_gaps, find_steps, low_pass
+
+_N_REPEATS = 3  # of a period, so that a stride of each foot lies clear of both ends
+_TEMPO_TOLERANCE = 0.25  # of the usual stride time
+_TOUCHING = 0.1  # the share of a stride by which two may overlap and still be neighbours
+
+_TIMED = frozenset({"stride_time", "step_time", "cadence", "speed"})
+_FROM_THE_SIDE = frozenset(
+    {"speed", "stride_length", "step_length", "step_time", "stance", "double_support"}
+    | {"hip_flexion", "knee_flexion", "ankle_dorsiflexion", "trunk_flexion"}
+)
+_FROM_THE_FRONT = frozenset({"step_width", "trunk_lean"})
+_FROM_NO_VIEW = frozenset(
+    {"foot_progression", "pelvic_obliquity", "pelvic_rotation", "trunk_rotation"}
+)
+# One walker is fitted to all the strides of a clip, which then differ only in their pace.
+_NOT_IN_A_CLIP = frozenset(
+    {"step_time_cv", "speed_cv", "stride_length_cv", "step_length_cv", "stance_cv"}
+    | {"step_width_sd", "double_support_sd"}
+)
+# Degrees from the side view, or from the front or the back, within which a clip shows the above.
+_NEAR_SIDE, _NEAR_FRONT = 45, 30
+# In a bare image, hips and shoulders this many legs apart show a view 20 degrees from the side.
+_FLANKS_APART = 0.1
+
+
+def walk_of_analysis(analysis: GaitAnalysis) -> Walk:
+    """Return a preprocessed recording, with every stride of both feet."""
+    joints, unseen = cast(Recording, analysis.joints), frozenset[str]()
+    if analysis.walker is not None:
+        joints, unseen = analysis.walker, _unseen_from(analysis.azimuths) | _NOT_IN_A_CLIP
+    steps = find_steps(joints)
+    if analysis.pelvis_front is not None:
+        front = Recording(analysis.pelvis_front[:, None], [PELVIS_FRONT], joints.rate)
+        ahead = joints.point("pelvis")[:, None] + low_pass(fill_gaps(front)).positions
+        positions = np.hstack([joints.positions, ahead])
+        joints = joints.replace(positions=positions, names=[*joints.names, PELVIS_FRONT])
+    return Walk(joints, steps, steps.strides(), unseen)
+
+
+def _unseen_from(azimuths: tuple[float, ...]) -> frozenset[str]:
+    """Return what no pass of a clip shows, given the degrees from which each is seen."""
+    from_side = np.abs(np.array(azimuths) % 180 - 90)
+    unseen = _FROM_NO_VIEW
+    if from_side.min() > _NEAR_SIDE:
+        unseen |= _FROM_THE_SIDE
+    if 90 - from_side.max() > _NEAR_FRONT:
+        unseen |= _FROM_THE_FRONT
+    return unseen
+
+
+def steady_part(walk: Walk, analysis: GaitAnalysis) -> Walk:
+    """Keep the strides of the main gait that lie in no turn, start or stop.
+
+    Preprocessing has judged one foot's strides, and the other's share their verdicts.
+    """
+    unsteady = np.reshape([(s.start, s.end) for s in analysis.strides if s.is_unsteady], (-1, 2))
+    usual = known_median(np.diff(_kept_spans(analysis)))
+    strides = []
+    for spans in walk.steps.strides(analysis.gait):
+        starts, ends = spans[:, :1], spans[:, 1:]
+        overlaps = np.minimum(ends, unsteady[:, 1]) - np.maximum(starts, unsteady[:, 0])
+        is_clear = overlaps < _TOUCHING * usual
+        is_usual = np.abs((ends - starts) / usual - 1) <= _TEMPO_TOLERANCE
+        strides.append(spans[np.hstack([is_clear, is_usual]).all(axis=1)])
+    return replace(walk, strides=strides)
+
+
+def _kept_spans(analysis: GaitAnalysis) -> Floats:
+    return np.array([(start, end) for start, end, rejected in analysis.strides if not rejected])
+
+
+def first_period(walk: Walk, analysis: GaitAnalysis) -> tuple[Walk, float]:
+    """Repeat one period of a walk that is too short for a stride of each foot; say when it began.
+
+    Every part of both feet's strides is in the period, only in another order.
+    """
+    start, end = np.concatenate([*walk.strides, _kept_spans(analysis)])[0]
+    joints = walk.joints
+    n_frames = round((end - start) * joints.rate)
+    times = np.linspace(start, end, n_frames + 1)
+    period = walk.at(joints.positions.reshape(joints.n_frames, -1), times)
+    period = period.reshape(n_frames + 1, -1, 3)
+    change = period[-1] - period[0]
+    closed = period[:-1] - np.multiply.outer(np.arange(n_frames) / n_frames, change)
+    cycle = Cycle(closed, joints.names, end - start, joints.unit)
+    return _repeated(cycle, change[joints.names.index("pelvis")], walk.unseen), start
+
+
+def walk_of_cycle(cycle: Cycle) -> Walk:
+    """Return a cycle, repeated on the spot, with a stride of each foot."""
+    seen = ~np.isnan(cycle.positions).all(axis=(0, 2))
+    points = {name: cycle.point(name) for name in np.array(cycle.names)[seen]}
+    hips = [points[f"{side}_hip"] for side in SIDES if f"{side}_hip" in points]
+    points.setdefault("pelvis", np.mean(hips or [np.zeros_like(cycle.positions[:, 0])], axis=0))
+    positions = np.stack(list(points.values()), axis=1)
+    unseen = frozenset() if cycle.duration else _TIMED
+    if cycle.n_dims == 2:
+        positions = np.insert(positions, 1, 0, axis=2)  # as if it were seen from the side
+        unseen |= _FROM_THE_FRONT | _FROM_NO_VIEW
+    unit: Unit = "mm" if cycle.unit == "mm" else None
+    walk = _repeated(Cycle(positions, list(points), cycle.duration, unit), np.zeros(3), unseen)
+    if cycle.n_dims == 2:
+        is_side_view = _flanks_apart(walk) < _FLANKS_APART * walk.leg_length
+        return walk if is_side_view else replace(walk, unseen=unseen | _FROM_THE_SIDE)
+    forward = np.tile([1.0, 0, 0], (walk.joints.n_frames, 1))
+    return replace(walk, steps=walk.steps._replace(forward=forward))
+
+
+def _flanks_apart(walk: Walk) -> float:
+    """Return by how much the left hip and shoulder lie beside the right ones in an image."""
+    widths = [walk.point(f"left_{p}") - walk.point(f"right_{p}") for p in ("hip", "shoulder")]
+    return abs(float(known_mean(np.concatenate(widths)[:, 0])))
+
+
+def _repeated(period: Cycle, travel: Floats, unseen: frozenset[str]) -> Walk:
+    """Repeat a closed period that goes `travel` (3,) far, and take a stride of each foot."""
+    seconds = period.duration or USUAL_STRIDE_TIME
+    phases = np.arange(_N_REPEATS * period.n_frames) / period.n_frames
+    positions = np.tile(period.positions, (_N_REPEATS, 1, 1)) + np.outer(phases, travel)[:, None]
+    joints = Recording(positions, period.names, period.n_frames / seconds, period.unit)
+    try:
+        steps = find_steps(joints)
+    except SkeletonError:  # It lacks a foot.
+        none: list[Floats] = [np.empty(0), np.empty(0)]
+        steps = Steps(np.full((len(phases), 3), np.nan), none, none, [[], []])
+    strides = []
+    for side, strikes in enumerate(steps.strikes):
+        # Without a strike, a cycle's convention holds: the left foot's is at its start.
+        starts = strikes if len(strikes) else np.array([seconds * (1 + side / 2)])
+        start = starts[np.argmin(np.abs(starts - seconds))]
+        strides.append(np.array([[start, start + seconds]]))
+    return Walk(joints, steps, strides, unseen)
