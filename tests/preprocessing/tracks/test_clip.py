@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.ndimage import gaussian_filter1d
 
 import gaitstyle as gs
 from gaitstyle.core import fourier_series, opposite
@@ -202,6 +203,37 @@ def test_marching_on_the_spot_is_refused_but_not_a_shuffle(truth, azimuth):
     stride = truth.resample(45).positions
     shuffling = np.tile(posture + 0.35 * (stride - posture), (4, 1, 1))
     assert analyze(film(shuffling, azimuth)).cycle.duration == pytest.approx(1.5, rel=0.02)
+
+
+@pytest.mark.parametrize("azimuth", [0, 20, 160])
+@pytest.mark.parametrize("degrees", [30, 55])
+def test_marching_with_the_feet_drawn_up_under_the_hips_is_refused(truth, azimuth, degrees):
+    marching = np.tile(truth.positions.mean(axis=0), (120, 1, 1))
+    for side, sign in (("left", 1), ("right", -1)):
+        thigh = np.radians(degrees) * (sign * np.sin(2 * np.pi * np.arange(120) / 33)).clip(0)
+        lift = 420 * np.column_stack([np.sin(thigh), 0 * thigh, 1 - np.cos(thigh)])
+        marching[:, gs.JOINTS.index(f"{side}_knee")] += lift
+        marching[:, gs.JOINTS.index(f"{side}_ankle")] += lift * [0, 0, 2]
+    assert "marching" in str(analyze(film(marching, azimuth)).error)
+
+
+def test_a_level_view_from_the_front_is_no_marching(truth, points):
+    clip = gs.Recording(points[..., 1:], gs.JOINTS, 30)
+    assert analyze(clip).cycle.duration == pytest.approx(truth.duration, rel=0.01)
+
+
+def test_slowly_wandering_keypoints_are_refused(points):
+    clip, rng = film(points[[10] * 50], 160), np.random.default_rng(0)
+    for _ in range(12):
+        drift = gaussian_filter1d(rng.normal(0, 80, clip.positions.shape), 5, axis=0)
+        assert analyze(clip.replace(positions=clip.positions + drift)).cycle is None
+
+
+@pytest.mark.parametrize(("azimuth", "zoom"), [(25, -1.4), (155, 1.4), (180, 1.4)])
+def test_a_fast_zoom_against_the_travel_does_not_turn_the_walker(points, azimuth, zoom):
+    found = analyze(film(points, azimuth, zoom=zoom))
+    assert found.gait == "walking"
+    assert abs((found.cycle.evidence.views[0, 0] - azimuth + 180) % 360 - 180) < 10
 
 
 @pytest.mark.parametrize("azimuth", [0, 90])

@@ -4,12 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gaitstyle.core import Floats, NoGaitError, fourier_series
-from gaitstyle.preprocessing.limbs import SIDES
+from gaitstyle.core import Floats, NoGaitError, fourier_basis, fourier_series
+from gaitstyle.preprocessing.limbs import SIDES, foot_columns
 from gaitstyle.preprocessing.strides.extraction import Stride
 from gaitstyle.preprocessing.tracks.fitting import Match, WalkerFit
 from gaitstyle.preprocessing.tracks.passes import Pass
-from gaitstyle.preprocessing.tracks.track import leg_joints
+from gaitstyle.preprocessing.tracks.search import USUAL_ELEVATION
+from gaitstyle.preprocessing.tracks.track import Track, leg_joints
 from gaitstyle.preprocessing.tracks.usual import STRIDE_LENGTH
 from gaitstyle.preprocessing.vectors import TINY
 
@@ -24,7 +25,13 @@ _LEAST_WITH_TRAVEL = 0.15  # of both what is explained and the likeness
 # On the spot, only the legs tell a walk from jitter or a lunge. Chance explains much of one stride.
 _LEAST_EXPLAINED, _STRIDES_BY_CHANCE = (0.35, 0.93), 1.4
 _LEAST_LIKENESS, _LEAST_SWING = 0.45, 0.15
-_MOST_THIGH = 1.95  # Limps and styled walks on a treadmill reach 1.8.
+_CLEAR_TRAVEL = 1.0  # usual strides in all: further than a lunge or a wandering track goes
+_MOST_TRUNK = 0.85  # Noisy walks from the front reach 0.75.
+# A level camera in front sees a standing foot at rest, so there the legs' loop must decide.
+_LEAST_STANCE, _LEAST_LOOP, _LEAST_STANCE_FROM_SIDE = 0.22, 0.06, 0.15
+_N_PHASES, _STANCE_PHASES, _PATH_HARMONICS = 40, 16, 3
+_RIDGE = 0.05  # frames; holds a path at its mean where the foot is hidden
+_HIGH_VIEW, _SWING_FROM_HIGH = 30, 0.5  # degrees, and the least swing that bears them out
 
 
 class _Legs(NamedTuple):
@@ -33,7 +40,8 @@ class _Legs(NamedTuple):
     explained: float  # the share of its variance that the fit explains
     likeness: float  # its correlation with the usual walker's, seen in the same way
     swing: float  # its size over that walker's
-    thigh: float  # the thighs' share in it, as `_thigh_over_shank` gives it
+    in_place: bool  # whether the feet are lifted and put down again where they were
+    trunk: float  # the motion of the hips and shoulders about the pelvis, over the feet's
     travel: float
     strides: float
     frames: int
@@ -43,6 +51,11 @@ class _Legs(NamedTuple):
             return "the legs complete no stride"
         if self.frames < max(_FEWEST_FRAMES, _FRAMES_A_STRIDE * self.strides):
             return "too few frames show the pelvis and the legs"
+        if self.travel * self.strides < _CLEAR_TRAVEL:
+            if self.trunk > _MOST_TRUNK:
+                return "the feet move no more than the trunk, as in jitter or an exercise"
+            if self.in_place:
+                return "the feet stay in place, as in marching on the spot or a lunge"
         travels = _TRAVELS[0] < self.travel < _TRAVELS[1]
         if travels and min(self.explained, self.likeness) > _LEAST_WITH_TRAVEL:
             return None
@@ -50,8 +63,6 @@ class _Legs(NamedTuple):
             return "the legs' motion does not repeat"
         if self.likeness < _LEAST_LIKENESS:
             return "the legs do not move as in walking"
-        if self.thigh > _MOST_THIGH:
-            return "the knees are lifted on the spot, as in marching"
         return "the legs hardly move" if self.swing < _LEAST_SWING else None
 
 
@@ -61,9 +72,9 @@ def best_walk(rivals: list[list[Pass]]) -> tuple[WalkerFit, list[Stride]]:
     for fit in fits:
         fit.run(_TRIAL_ITERATIONS)
     fit = max(fits, key=_walking_frames) if len(fits) > 1 else fits[0]
+    fit = _settled(fit)
     refused: list[Stride] = []
     while True:
-        fit.run()
         judged = [(one, legs.fault()) for one, legs in zip(fit.passes, _legs(fit), strict=True)]
         passes = [one for one, fault in judged if not fault]
         if len(passes) == len(judged):
@@ -71,7 +82,26 @@ def best_walk(rivals: list[list[Pass]]) -> tuple[WalkerFit, list[Stride]]:
         refused += [Stride(*one.span, why) for one, why in judged if why]
         if not passes:
             raise NoGaitError(f"no gait: {'; '.join(sorted({str(s.rejected) for s in refused}))}.")
-        fit = WalkerFit(passes)
+        fit = _settled(WalkerFit(passes))
+
+
+def _settled(fit: WalkerFit) -> WalkerFit:
+    """Finish a fit, and do it again with a level camera if it has fled overhead.
+
+    From above, any image can be that of a large walker with small oddities. So an unusual gait
+    draws the camera there, though its legs then swing far less than that view would show.
+    """
+    fit.run()
+    if not any(
+        abs(one.view()[1]) > _HIGH_VIEW and legs.swing < _SWING_FROM_HIGH
+        for one, legs in zip(fit.passes, _legs(fit), strict=True)
+    ):
+        return fit
+    level = WalkerFit(
+        [Pass(one.start, {"tilt": USUAL_ELEVATION, **one.camera}) for one in fit.passes]
+    )
+    level.run()
+    return level
 
 
 def _walking_frames(fit: WalkerFit) -> float:
@@ -84,36 +114,67 @@ def _legs(fit: WalkerFit) -> list[_Legs]:
     legs, found = leg_joints(fit.names), []
     for one, match in zip(fit.passes, fit.matches, strict=True):
         own, usual = (_motion(one, match, each) for each in (fit.walker, fit.prior.mean))
-        thigh = _thigh_over_shank(own, usual, fit.names)
         weight = match.weight * legs
         seen, usual = _about_mean(own + match.misfit, weight), _about_mean(usual, weight)
         # Exchanges alone can make legs that stand apart swing, so the tracker's labels count too.
         labelled = own + (one.keypoints - one.shake - match.image.points) / one.sizes
+        in_place = _is_in_place(one, own + match.misfit, match.weight)
+        in_place |= _is_in_place(one, labelled, one.track.confidence)
         labelled = _about_mean(labelled, one.track.confidence * legs)
         size, usual_size = np.vdot(seen, seen) + TINY, np.vdot(usual, usual)
         misfit = np.sum(weight[..., None] * match.misfit**2)
         explained = 1 - misfit / np.minimum(size, _LABELLED * np.vdot(labelled, labelled) + TINY)
         swing = float(np.vdot(seen, usual) / usual_size)
         likeness = swing * np.sqrt(usual_size / size)
-        travel = _travel(one)
-        found.append(_Legs(explained, likeness, swing, thigh, travel, one.n_strides, len(weight)))
+        trunk, travel = _trunk_over_feet(one.track), _travel(one)
+        found.append(
+            _Legs(explained, likeness, swing, in_place, trunk, travel, one.n_strides, len(weight))
+        )
     return found
 
 
-def _thigh_over_shank(own: Floats, usual: Floats, names: tuple[str, ...]) -> float:
-    """Return the thighs' motion in the image over the shanks', with an allowance for the view.
+def _is_in_place(one: Pass, motion: Floats, weight: Floats) -> bool:
+    """Whether the feet rest for a part of the stride, and the legs retrace their way in between.
 
-    A walker's shank swings more than the thigh; a marcher's hangs from the knee. People differ
-    most in the views where the usual ratio is small, so only its root is allowed for.
+    A walker's standing foot goes back under the body all the time, and the legs move in a loop.
     """
-    chain = [[f"{side}_{joint}" for side in SIDES] for joint in ("hip", "knee", "ankle")]
-    if not set(names).issuperset(np.ravel(chain)):
-        return 0.0
-    columns = [[names.index(name) for name in pair] for pair in chain]
-    limbs = np.diff(np.array([own, usual])[:, :, columns], axis=2)
-    thighs, shanks = np.sqrt(limbs.var(axis=1).sum(axis=(2, 3))).T + TINY
-    own_ratio, usual_ratio = thighs / shanks
-    return float(own_ratio / np.sqrt(usual_ratio))
+    names, basis = one.track.names, fourier_basis(one.phases, _PATH_HARMONICS)
+    weighted = weight.T[:, None] * basis.T
+    normal = weighted @ basis + _RIDGE * np.eye(basis.shape[1])
+    series = np.linalg.solve(normal, weighted @ motion.transpose(1, 0, 2))
+    paths = fourier_series(series.transpose(1, 0, 2), _N_PHASES)
+    paths -= paths.mean(axis=0)
+    stance = np.mean([_calmest(paths[:, foot]) for foot in foot_columns(names)])
+    legs = [leg_joints(names) & np.char.startswith(names, side) for side in SIDES]
+    loop = np.mean([_unlike_its_reverse(paths[:, leg]) for leg in legs])
+    if loop < _LEAST_LOOP:
+        return bool(stance < _LEAST_STANCE)
+    return bool(stance < _LEAST_STANCE_FROM_SIDE * abs(np.sin(np.radians(one.view()[0]))))
+
+
+def _calmest(path: Floats) -> float:
+    """Return the spread of a closed `path` in its calmest stretch, over that in all of it."""
+    stretches = np.array([np.roll(path, shift, axis=0) for shift in range(_STANCE_PHASES)])
+    return float(np.sqrt(stretches.var(axis=0).sum(axis=1).min() / (path.var(axis=0).sum() + TINY)))
+
+
+def _unlike_its_reverse(paths: Floats) -> float:
+    """Return 1 less the best correlation of centred, closed `paths` with themselves in reverse."""
+    best = max(np.vdot(paths, np.roll(paths[::-1], shift, axis=0)) for shift in range(len(paths)))
+    return float(1 - best / (np.vdot(paths, paths) + TINY))
+
+
+def _trunk_over_feet(track: Track) -> float:
+    """Return how far the trunk's keypoints move about the pelvis, over how far the feet's do."""
+    trunk = np.array([name.endswith(("hip", "shoulder", "neck")) for name in track.names])
+    poses = (track.points - track.pelvis[:, None]) / track.scale[:, None, None]
+    seen = (track.confidence > 0).astype(float)
+    squares = np.square(_about_mean(poses, seen)).sum(axis=2)
+    of_trunk, of_feet = (
+        squares[:, joints].sum() / max(seen[:, joints].sum(), 1)
+        for joints in (trunk, foot_columns(track.names))
+    )
+    return float(np.sqrt(of_trunk / (of_feet + TINY)))
 
 
 def _about_mean(motion: Floats, weight: Floats) -> Floats:

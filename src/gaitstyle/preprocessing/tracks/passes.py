@@ -107,7 +107,7 @@ class Pass:
 
     def __init__(self, start: Start, camera: KnownCamera) -> None:
         self.track = track = start.track
-        self.camera = camera
+        self.start, self.camera = start, camera
         self.middle = len(track.frames) // 2
         self.origin, self.unit = track.pelvis[self.middle], np.median(track.scale)
         self.keypoints = (track.points - self.origin) / self.unit
@@ -139,7 +139,8 @@ class Pass:
         approach = -np.polyfit(strides, 1 / sizes, 1)[0]
         crossing = np.polyfit(strides, path[:, 0] / sizes, 1)[0]
         along_view = approach / (2 * _USUAL_NEARNESS)
-        speed = along_view * np.cos(azimuth) - crossing * np.sin(azimuth)
+        # Growth against the way that the legs go is a zoom.
+        speed = max(along_view * np.cos(azimuth), 0) - crossing * np.sin(azimuth)
         speed = np.clip(speed, -STRIDE_LENGTH, 1.2 * STRIDE_LENGTH)
         towards = speed * np.cos(azimuth)
         nearness = approach / towards if abs(towards) > STRIDE_LENGTH / 4 else _USUAL_NEARNESS

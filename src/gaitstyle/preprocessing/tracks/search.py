@@ -84,7 +84,7 @@ class _Windows(NamedTuple):
 
 
 def find_passes(track: Track) -> list[list[Start]]:
-    """Return, for each likely stride time, the stretches in which somebody walks one way."""
+    """Return, for each likely stride time and direction, the stretches of steady walking."""
     costs = _costs(track.part(slice(None, None, max(1, int(track.rate / _SEARCH_RATE)))))
     waits = np.diff(track.times).clip(max=_LONGEST_WAIT)
     shortest = max(_SHORTEST_STRIDE, _FEWEST_FRAMES * waits.mean())
@@ -96,18 +96,32 @@ def find_passes(track: Track) -> list[list[Start]]:
     )
     peaks, _ = find_peaks(np.pad(rhythms, 1), _RIVAL * rhythms.max(initial=0), distance=_DISTINCT)
     likely = sorted(peaks - 1, key=lambda i: -rhythms[i])[:_MOST_RIVALS]
-    return [starts for i in likely if (starts := _passes_at(periods[i], track, costs))]
+    return [
+        starts
+        for period in periods[likely]
+        for way in _ways(period, track, costs)
+        if (starts := _passes_at(period, track, *way))
+    ]
 
 
-def _passes_at(period: float, track: Track, costs: _Costs) -> list[Start]:
+def _ways(period: float, track: Track, costs: _Costs) -> list[tuple[int, _Windows, Floats]]:
+    """Return the likely directions, 1 for forward, with their windows and each view's cost."""
     # Walking backward is much like walking forward in reverse.
     ahead = _windows(costs, period, _HOP)
     back = _windows(costs._replace(waves=costs.waves.conj()), period, _HOP)
-    travel = _TRAVEL_WEIGHT * _travel_cue(track, ahead.times, period)
-    direction, windows, cost = min(
+    crossing, approach = _TRAVEL_WEIGHT * _travel_cues(track, ahead.times, period)
+    travel = crossing + _APPROACH_WEIGHT * approach
+    best = min(
         [(1, ahead, ahead.cost - travel), (-1, back, back.cost + travel + _BACKWARD_COST)],
         key=lambda way: np.average(way[2].min(axis=1), weights=ahead.filled),
     )
+    # A zoom can outdo the travel, so walking backward must also beat a walk that ignores growth.
+    return [best] if best[0] > 0 else [best, (1, ahead, ahead.cost - crossing)]
+
+
+def _passes_at(
+    period: float, track: Track, direction: int, windows: _Windows, cost: Floats
+) -> list[Start]:
     views = _smoothest_views(cost)
     steady = _steady(windows.rhythm[np.arange(len(views)), views], _AZIMUTHS[views])
     nearest = np.rint((track.times - windows.times[0]) / (_HOP * period)).astype(int)
@@ -184,8 +198,8 @@ def _total_rhythm(windows: _Windows) -> float:
     return float(np.average(best, weights=windows.filled))
 
 
-def _travel_cue(track: Track, times: Floats, period: float) -> Floats:
-    """Say, from -1 to 1, how well each azimuth suits the body's motion around these `times`."""
+def _travel_cues(track: Track, times: Floats, period: float) -> Floats:
+    """Say, from -1 to 1, how well each azimuth suits the body's crossing, and its growth."""
     distances = np.column_stack([track.pelvis[:, 0], np.log(track.scale)])
     rates = np.zeros((len(times), 2))  # a stride
     first, last = np.searchsorted(track.times, [times - period, times + period])
@@ -197,7 +211,7 @@ def _travel_cue(track: Track, times: Floats, period: float) -> Floats:
     rates /= [_CLEAR_CROSSING, _CLEAR_APPROACH]
     rightward, closer = np.tanh(rates * np.abs(rates)).T  # Slight motion counts for nothing.
     angles = np.radians(_AZIMUTHS)
-    return _APPROACH_WEIGHT * np.outer(closer, np.cos(angles)) - np.outer(rightward, np.sin(angles))
+    return np.array([-np.outer(rightward, np.sin(angles)), np.outer(closer, np.cos(angles))])
 
 
 def _angle_between(first: Floats, second: Floats) -> Floats:
