@@ -28,6 +28,7 @@ def lab_walks():
     """Return the C3D walks by their path, as two sets."""
     folder = data_folder()
     labs = [*folder.glob("formats/c3d/*/*.c3d"), *folder.glob("awkward/*.c3d")]
+    labs = [path for path in labs if path.name != "treadmill_no_events.c3d"]  # a copy
     sets = {"many labs": labs, "Schreiber": folder.glob("schreiber/walks/*_C?_*.c3d")}
     return {name: {path: gs.read(path) for path in sorted(own)} for name, own in sets.items()}
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from gaitstyle.core import Floats
-from gaitstyle.measures.walk import PELVIS_FRONT, SIDES, UP, Walk
+from gaitstyle.measures.walk import PELVIS_FRONT, SIDES, UP, Walk, known_median
 
 LEG_ANGLES = ("hip_flexion", "knee_flexion", "ankle_dorsiflexion", "foot_progression")
 #: Of the pelvis and the trunk; with -1 for those whose sign is the left side's.
@@ -15,6 +15,8 @@ BODY_ANGLES = {
     "trunk_lean": -1,
     "trunk_rotation": -1,
 }
+_FLAT_PHASE = 0.18  # of a stride: the forefoot is down, and the heel has not yet risen
+_LEAST_ROLL = 3.0  # degrees by which the toe sinks after a strike of the heel
 
 
 def frame_angles(walk: Walk) -> dict[str, Floats]:
@@ -30,16 +32,18 @@ def frame_angles(walk: Walk) -> dict[str, Floats]:
 
     tilt = -_elevation(segment("pelvis", PELVIS_FRONT))
     angles: dict[str, Floats] = {}
-    for side, outward in zip(SIDES, (1, -1), strict=True):
+    feet = [walk.point(f"{side}_toe") - walk.foot(side, "heel", "ankle") for side in SIDES]
+    for side, outward, foot, flat in zip(
+        SIDES, (1, -1), feet, _flat_pitches(walk, feet), strict=True
+    ):
         thigh = _swing(segment(f"{side}_hip", f"{side}_knee"))
         shank = segment(f"{side}_knee", f"{side}_ankle")
-        foot = segment(f"{side}_heel", f"{side}_toe")
-        ahead, left, _ = foot
+        ahead, left, up = segment(f"{side}_heel", f"{side}_toe")
         angles |= {
             f"{side}_hip_flexion": thigh if np.isnan(tilt).all() else thigh + tilt,
             f"{side}_knee_flexion": (thigh - _swing(shank) + 180) % 360 - 180,
-            f"{side}_ankle_dorsiflexion": _between(shank, foot) - 90,
-            f"{side}_foot_progression": _degrees(outward * left, np.hypot(ahead, foot[-1])),
+            f"{side}_ankle_dorsiflexion": _between(shank, parts(foot)) - 90 - flat,
+            f"{side}_foot_progression": _degrees(outward * left, np.hypot(ahead, up)),
         }
     hips, shoulders = segment("right_hip", "left_hip"), segment("right_shoulder", "left_shoulder")
     flanks = [segment(f"{side}_hip", f"{side}_shoulder") for side in SIDES]
@@ -56,6 +60,29 @@ def frame_angles(walk: Walk) -> dict[str, Floats]:
         name: own * np.nan if name.endswith(tuple(walk.unseen)) else own
         for name, own in angles.items()
     }
+
+
+def _flat_pitches(walk: Walk, feet: list[Floats]) -> list[float]:
+    """Return by how much the line of each foot (frames, 3) rises while its sole lies on the ground.
+
+    That depends on where its points were put. A sole is known to lie flat only if it has rolled
+    down from the heel, which a toe walker's does not. Such a foot is taken to be marked like the
+    other, and failing that, a line from the heel to be level.
+    """
+    pitches = []
+    for foot, spans in zip(feet, walk.strides, strict=True):
+        times = spans[:, :1] + np.diff(spans) * [0, _FLAT_PHASE]
+        at_strike, flat = _elevation(walk.at(foot, times).T)
+        first, last = walk.at(walk.point("pelvis"), spans.T)
+        ahead, left, rise = (last - first).T
+        ramp = _degrees(rise, np.fmax(np.hypot(ahead, left), 2 * walk.leg_length))
+        rolls_down = known_median(at_strike - flat) > _LEAST_ROLL
+        pitches.append(known_median(flat - ramp) if rolls_down else np.nan)
+    has_heels = {"left_heel", "right_heel"} <= set(walk.joints.names)
+    otherwise = 0.0 if has_heels else np.nan
+    if not np.isnan(pitches).all():
+        otherwise = np.nanmean(pitches)
+    return [otherwise if np.isnan(pitch) else pitch for pitch in pitches]
 
 
 def own_angles(angles: dict[str, Floats], side: str) -> dict[str, Floats]:

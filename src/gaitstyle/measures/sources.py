@@ -5,8 +5,8 @@ from typing import cast
 
 import numpy as np
 
-from gaitstyle.core import USUAL_STRIDE_TIME, Cycle, Floats, Recording, SkeletonError, Unit
-from gaitstyle.measures.walk import PELVIS_FRONT, SIDES, Walk, known_mean, known_median
+from gaitstyle.core import USUAL_STRIDE_TIME, Bools, Cycle, Floats, Recording, SkeletonError, Unit
+from gaitstyle.measures.walk import PELVIS_FRONT, SIDES, UP, Walk, known_mean, known_median
 from gaitstyle.preprocessing import GaitAnalysis, Steps, fill_gaps, find_steps, low_pass
 
 _N_REPEATS = 3  # of a period, so that a stride of each foot lies clear of both ends
@@ -75,8 +75,28 @@ def steady_part(walk: Walk, analysis: GaitAnalysis) -> Walk:
     return replace(walk, strides=strides)
 
 
+def near_strides(times: Floats, walk: Walk, analysis: GaitAnalysis, reach: float) -> Bools:
+    """Whether each of some `times` lies in a stride, or within `reach` strides of one."""
+    starts, ends = np.concatenate([*walk.strides, _kept_spans(analysis)]).T
+    margins = reach * (ends - starts)
+    n_begun = np.searchsorted(np.sort(starts - margins), times, side="right")
+    return n_begun > np.searchsorted(np.sort(ends + margins), times)
+
+
+def facing_when_still(walk: Walk, analysis: GaitAnalysis) -> Walk:
+    """Let the hips and shoulders show the front wherever no steps do."""
+    forward = walk.steps.forward
+    widths = [walk.point(f"left_{p}") - walk.point(f"right_{p}") for p in ("hip", "shoulder")]
+    square = np.cross(known_mean(np.array(widths)), UP)
+    square /= np.linalg.norm(square, axis=1, keepdims=True).clip(min=np.finfo(float).tiny)
+    square *= np.sign(np.nansum(square * forward))  # in axes of either handedness
+    is_walking = near_strides(walk.joints.times, walk, analysis, reach=1 / 2)
+    forward = np.where(is_walking[:, None] | np.isnan(square), forward, square)
+    return replace(walk, steps=walk.steps._replace(forward=forward))
+
+
 def _kept_spans(analysis: GaitAnalysis) -> Floats:
-    return np.array([(start, end) for start, end, rejected in analysis.strides if not rejected])
+    return np.reshape([(s.start, s.end) for s in analysis.strides if not s.rejected], (-1, 2))
 
 
 def first_period(walk: Walk, analysis: GaitAnalysis) -> tuple[Walk, float]:

@@ -1,17 +1,19 @@
 """The times and lengths of single strides."""
 
 import numpy as np
+from scipy.ndimage import median_filter
 
 from gaitstyle.core import Floats
-from gaitstyle.measures.walk import LEVEL, SIDES, Walk, known_mean
+from gaitstyle.measures.walk import LEVEL, SIDES, Walk, known_mean, known_median
 
 #: The parameters that need a scale.
 SCALED = ("speed", "stride_length", "step_length", "step_width")
 
 # The part of a stance in which a foot lies flat, and so moves as the ground does.
-_FOOT_FLAT = np.array([0.25, 0.55])
-# Ground that seems to move by less than this share of the walker's travel is fixed.
-_FIXED_GROUND = 0.2
+_FOOT_FLAT = np.array([0.2, 0.45])
+# The ground is fixed if the walker's own travel explains this share of the speed over it.
+_FIXED_GROUND = 0.8
+_NEARBY_STRIDES = 5
 _MM_A_METRE = 1000
 
 
@@ -25,7 +27,7 @@ def stride_parameters(walk: Walk, side: int) -> dict[str, Floats]:
     other_strike = _first_between(walk.steps.strikes[other], start, end)
     off = _first_between(walk.steps.offs[side], start, end)
     # In a run the other foot has left before this one lands, and the two never share the ground.
-    other_off = _nearest(walk.steps.offs[other], start, within=seconds / 2)
+    other_off = _first_between(walk.steps.offs[other], other_strike - seconds, other_strike)
     both_down = np.maximum(other_off - start, 0) + np.maximum(off - other_strike, 0)
 
     heel, other_heel = (walk.foot(SIDES[i], "heel", "ankle", "toe") * LEVEL for i in (side, other))
@@ -63,15 +65,12 @@ def _first_between(times: Floats, starts: Floats, ends: Floats) -> Floats:
     return np.where(first < ends, first, np.nan)
 
 
-def _nearest(times: Floats, instants: Floats, within: Floats) -> Floats:
-    return _first_between(times, instants - within, instants + within)
-
-
 def _flat_velocity(walk: Walk, side: int, strikes: Floats, stances: Floats) -> Floats:
     """Return the level velocity (strides, 3) of a foot while it lies flat after each strike."""
     times = strikes[:, None] + stances[:, None] * _FOOT_FLAT
-    places = walk.at(walk.foot(SIDES[side], "ankle", "heel", "toe"), times)
-    return (places[:, 1] - places[:, 0]) * LEVEL / np.diff(times)
+    foot = [walk.point(f"{SIDES[side]}_{part}") for part in ("heel", "ankle", "toe")]
+    moved = known_mean(np.array([np.diff(walk.at(point, times), axis=1)[:, 0] for point in foot]))
+    return moved * LEVEL / np.diff(times)
 
 
 def _ground_velocity(flat: Floats, travel: Floats) -> Floats:
@@ -79,5 +78,10 @@ def _ground_velocity(flat: Floats, travel: Floats) -> Floats:
 
     `flat` is the velocity (strides, 3) of the feet that stand on it, and `travel` the walker's.
     """
-    speeds = known_mean(np.linalg.norm([flat, travel], axis=-1).T)
-    return np.zeros_like(flat) if speeds[0] < _FIXED_GROUND * speeds[1] else flat
+    over_ground, in_room, speeds = np.linalg.norm([travel - flat, travel, flat], axis=-1)
+    if known_median(in_room) > _FIXED_GROUND * known_median(over_ground):
+        return np.zeros_like(flat)
+    # A belt is steadier than any one foot shows it, whose noise would pass for variability.
+    known = np.nan_to_num(speeds, nan=known_median(speeds))
+    steadied = median_filter(known, _NEARBY_STRIDES, mode="mirror")
+    return flat * (steadied / np.where(speeds > 0, speeds, np.nan))[:, None]

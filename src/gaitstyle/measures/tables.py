@@ -8,7 +8,14 @@ import pandas as pd
 from gaitstyle.core import Cycle, InputError, Recording, check_choice
 from gaitstyle.measures.angles import frame_angles
 from gaitstyle.measures.height import in_metres
-from gaitstyle.measures.sources import first_period, steady_part, walk_of_analysis, walk_of_cycle
+from gaitstyle.measures.sources import (
+    facing_when_still,
+    first_period,
+    near_strides,
+    steady_part,
+    walk_of_analysis,
+    walk_of_cycle,
+)
 from gaitstyle.measures.strides import SCALED, stride_parameters
 from gaitstyle.measures.walk import SIDES
 from gaitstyle.preprocessing import GaitAnalysis, GaitPreprocessor
@@ -59,15 +66,11 @@ def detect_events(recording: Recording, **settings: Any) -> pd.DataFrame:
     """
     analysis = _analyze(recording, settings)
     walk = walk_of_analysis(analysis)
-    kept = [(start, end) for start, end, rejected in analysis.strides if not rejected]
-    starts, ends = np.concatenate([*walk.strides, kept]).T
-    opening, closing = np.sort(2 * starts - ends), np.sort(2 * ends - starts)
     rows = [
         (time, side, event)
         for event, by_side in {"strike": walk.steps.strikes, "off": walk.steps.offs}.items()
         for side, times in zip(SIDES, by_side, strict=True)
-        # More of the widened strides have begun than have ended.
-        for time in times[np.searchsorted(opening, times) > np.searchsorted(closing, times)]
+        for time in times[near_strides(times, walk, analysis, reach=1)]
     ]
     return pd.DataFrame(sorted(rows), columns=["time", "side", "event"])
 
@@ -165,7 +168,7 @@ def joint_angles(walk: Recording | Cycle, **settings: Any) -> pd.DataFrame:
     Raises
     ------
     NoGaitError
-        If nobody walks in the recording, which then shows no direction.
+        If nobody walks in a video. In 3-D, standing or an exercise will do.
 
     Examples
     --------
@@ -174,7 +177,11 @@ def joint_angles(walk: Recording | Cycle, **settings: Any) -> pd.DataFrame:
     (62, {'tilt_known': False})
     """
     if not isinstance(walk, Cycle):
-        measured = walk_of_analysis(_analyze(walk, settings))
+        analysis = GaitPreprocessor(**settings).analyze(walk)
+        is_upright = analysis.tilt is not None  # which is all that angles in 3-D need
+        if analysis.error and not is_upright:
+            raise analysis.error
+        measured = facing_when_still(walk_of_analysis(analysis), analysis)
     elif settings:
         raise InputError(f"{', '.join(settings)} applies to a Recording, and this is a Cycle.")
     else:

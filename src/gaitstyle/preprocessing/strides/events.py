@@ -24,8 +24,8 @@ SHORTEST_STEP = 0.04
 # A foot is furthest ahead of the pelvis (Zeni et al. 2008) this many seconds before it lands. That
 # is the typical delay in the annotated files of docs/results.md.
 _LANDING_DELAY = 0.035
-# And it leaves this long after it is furthest behind, by the first of these points that it has.
-_LEAVING_DELAYS = {"toe": 0.0, "ankle": 0.03, "heel": 0.03}
+# A foot leaves when its toe is furthest behind; its ankle is so this share of a stride earlier.
+_ANKLE_LEADS = 0.04
 _LEG_SECONDS = 1.5  # a whole stride, over which to average the leg's length
 _LOWEST_PEAK, _NEARBY_PEAKS = 0.3, 3  # a strike's share of a high peak, and how many peaks away
 _SEVERAL_PEAKS = 4  # among which two at least are strikes
@@ -156,18 +156,19 @@ def heel_strikes(gait: Gait, side: int = 0) -> Floats:
     return _furthest(gait.lead[:, side], gait.lead[:, 1 - side], gait.rate, _LANDING_DELAY)
 
 
-def foot_offs(joints: Recording, gait: Gait) -> list[Floats]:
-    """Return the seconds at which the left and the right foot leave the ground."""
-    part = next(
-        (p for p in _LEAVING_DELAYS if {f"left_{p}", f"right_{p}"} <= set(joints.names)), ""
-    )
-    trails = -gait.lead.T
-    if part:
-        pelvis = joints.point("pelvis")
-        legs = np.array([joints.point(f"{side}_{part}") - pelvis for side in SIDES])
-        trails = dot(legs, gait.forward) * np.where(gait.backward, 1, -1) / typical(length(legs))
-    left, right = trails
-    delay = _LEAVING_DELAYS[part or "ankle"]
+def foot_offs(joints: Recording, gait: Gait, strikes: list[Floats]) -> list[Floats]:
+    """Return the seconds at which the left and the right foot leave the ground in a walk."""
+    delay = 0.0
+    if {"left_toe", "right_toe"} <= set(joints.names):
+        toes = np.array([joints.point(f"{side}_toe") for side in SIDES]) - joints.point("pelvis")
+        ahead = np.where(gait.backward, -1, 1) * dot(toes, gait.forward) / typical(length(toes))
+    else:
+        seconds = np.concatenate([np.diff(own) for own in strikes])
+        ahead, delay = (
+            gait.lead.T,
+            _ANKLE_LEADS * (typical(seconds) if len(seconds) else _USUAL_STRIDE),
+        )
+    left, right = -ahead
     return [_furthest(left, right, gait.rate, delay), _furthest(right, left, gait.rate, delay)]
 
 

@@ -5,10 +5,14 @@ from typing import NamedTuple
 import numpy as np
 
 from gaitstyle.core import Floats, Recording
-from gaitstyle.preprocessing.limbs import SIDES
+from gaitstyle.preprocessing.limbs import SIDES, foot_point
+from gaitstyle.preprocessing.signals.sampling import sample
 from gaitstyle.preprocessing.strides.events import foot_offs, heel_strikes, measure_gait
 from gaitstyle.preprocessing.strides.kinds import gait_kinds, public_name
 from gaitstyle.preprocessing.strides.walking import measure_motion, walking_faults
+from gaitstyle.preprocessing.vectors import length, or_zero
+
+_TRAIL = np.linspace(0, 0.16, 81)  # seconds for which a runner's foot may trail after it leaves
 
 
 class Steps(NamedTuple):
@@ -73,4 +77,25 @@ def find_steps(joints: Recording) -> Steps:
         found = [None if fault else public_name(kind) for fault, kind in verdicts]
     n_left = len(strikes[0][1:])
     kinds = [found[:n_left], found[n_left:]]
-    return Steps(gait.forward, strikes, foot_offs(joints, gait), kinds)
+    offs = foot_offs(joints, gait, strikes)
+    if "running" in found:
+        runs = np.array([kind == "running" for kind in found if kind], dtype=float)
+        middles = spans[[bool(kind) for kind in found]].mean(axis=1)
+        order = np.argsort(middles)
+        for side, own in zip(SIDES, offs, strict=True):
+            in_run = np.interp(own, middles[order], runs[order]) > 1 / 2
+            own[in_run] = _push_offs(joints, side, own[in_run])
+    return Steps(gait.forward, strikes, offs, kinds)
+
+
+def _push_offs(joints: Recording, side: str, furthest: Floats) -> Floats:
+    """Return when a runner's leg is longest, before each time that its foot is `furthest` behind.
+
+    The foot trails on through the air, and leaves as the knee is straightest (Fellin et al. 2010).
+    """
+    top = f"{side}_hip" if f"{side}_hip" in joints.names else "pelvis"
+    foot = f"{side}_ankle" if f"{side}_ankle" in joints.names else foot_point(joints.names, side)
+    times = np.maximum(furthest[:, None] - _TRAIL, 0)
+    leg = sample((joints.point(top) - joints.point(str(foot)))[:, None], times * joints.rate)
+    longest = or_zero(length(leg[:, :, 0])).argmax(axis=1)
+    return times[np.arange(len(times)), longest]
