@@ -3,7 +3,7 @@ import pytest
 
 import gaitstyle as gs
 from gaitstyle.core import bones, fourier_series
-from gaitstyle.player import Slider, document, walker_html
+from gaitstyle.player import Slider, Walker, document, walkers_html
 
 
 @pytest.fixture
@@ -43,7 +43,7 @@ def test_dots_stand_where_python_projects_them(open_page, cycle):
     page.mouse.move(60, 140)
     page.mouse.up()
     page.mouse.move(100, 200)
-    assert "azimuth 110°, elevation 30°" in page.inner_text("small")
+    assert "azimuth 110°, elevation 30°" in page.inner_text(".status")
     assert_same_picture(dots(page), cycle.project(110, 30).positions[49])
 
 
@@ -91,7 +91,7 @@ def test_two_dimensions_and_unseen_joints(open_page, cycle):
     image = cycle.project(90).positions.copy()
     image[:, 4] = np.nan
     image[8, 0] = np.nan
-    page = open_page(walker_html(image, bones(gs.JOINTS), 1.1))
+    page = open_page(walkers_html([Walker(image, bones(gs.JOINTS))], 1.1))
     page.get_by_label("Frame").fill("7")
     assert_same_picture(dots(page), np.delete(image[7], 4, axis=0))
     assert page.get_attribute("path", "d").count("M") == 13
@@ -103,7 +103,7 @@ def test_sliders_add_their_change_and_labels_stay_text(open_page, cycle):
     label = "</script><img src=x onerror=alert(1)>\"'é"
     change = np.random.default_rng(1).normal(size=cycle.positions.shape) * 30
     sliders = [Slider(label, label, change, ends=(label, "=1+1"))]
-    page = open_page(document(label, walker_html(cycle.positions, [], 1.1, sliders=sliders)))
+    page = open_page(document(label, walkers_html([Walker(cycle.positions)], 1.1, sliders=sliders)))
     page.get_by_label("Frame").fill("3")
     page.locator(".panel input").first.fill("-1.5")
     page.get_by_label("Azimuth").fill("-120")

@@ -43,10 +43,10 @@ def test_sliders_give_the_models_own_walkers(open_page, walkers, tmp_path):
     assert_shows(page, walker)
 
     sliders.nth(3).fill("-3")
-    sliders.nth(4).fill("2")
+    sliders.nth(4).fill(str(round(100 * people.speed.mean()) + 20))
     page.get_by_label("Azimuth").fill("90")
     page.get_by_label("Elevation").fill("25")
-    step = 2 * np.std(100 * people.speed)
+    step = round(100 * people.speed.mean()) + 20 - 100 * people.speed.mean()
     walker = gs.synthesis.apply_style(gs.synthesis.apply_style(walker, sex, -1.5), speed, step)
     assert_shows(page, walker, (90, 25))
     shown = float(page.locator("output").nth(4).inner_text())

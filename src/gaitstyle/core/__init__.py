@@ -17,7 +17,7 @@ from gaitstyle.core.checks import (
     check_share,
 )
 from gaitstyle.core.chunking import chunk_size, chunks
-from gaitstyle.core.cycle import USUAL_STRIDE_TIME, Cycle
+from gaitstyle.core.cycle import USUAL_STRIDE_TIME, Cycle, cycles_html
 from gaitstyle.core.errors import GaitError, InputError, NoGaitError, ReadError, SkeletonError
 from gaitstyle.core.estimate import COVERAGE, Estimate, central_interval
 from gaitstyle.core.evidence import ClipEvidence, joint_precision, rows_by_joint
@@ -131,6 +131,7 @@ __all__ = [
     "chunks",
     "column",
     "count",
+    "cycles_html",
     "describe_stretch",
     "fold",
     "fourier_basis",

@@ -6,6 +6,7 @@ from typing import Any, Literal, Self
 
 from numpy.typing import ArrayLike
 
+from gaitstyle import player
 from gaitstyle.core import camera, fourier
 from gaitstyle.core.checks import check_count, check_positive
 from gaitstyle.core.errors import InputError
@@ -124,6 +125,17 @@ class Cycle(NamedPoints):
         )
 
     def _repr_html_(self) -> str:
-        from gaitstyle.player import walker_html
+        return cycles_html([self], [""])
 
-        return walker_html(self.positions, bones(self.names), self.duration or USUAL_STRIDE_TIME)
+
+def cycles_html(
+    cycles: Sequence[Cycle], captions: Sequence[str], view: tuple[float, float] = (40.0, 10.0)
+) -> str:
+    """Return HTML in which cycles play side by side and in step, at their mean stride time."""
+    walkers = [
+        player.Walker(cycle.positions, bones(cycle.names), caption)
+        for cycle, caption in zip(cycles, captions, strict=True)
+    ]
+    duration = sum(cycle.duration or USUAL_STRIDE_TIME for cycle in cycles) / len(cycles)
+    to_scale = all(cycle.unit == "mm" for cycle in cycles)
+    return player.walkers_html(walkers, duration, view=view, to_scale=to_scale)

@@ -8,9 +8,11 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
+from gaitstyle import player
 from gaitstyle.core.checks import as_floats, check_image_size, check_positive
 from gaitstyle.core.errors import InputError
 from gaitstyle.core.points import NamedPoints
+from gaitstyle.core.skeleton import bones
 from gaitstyle.core.types import Floats, Unit
 
 
@@ -114,3 +116,7 @@ class Recording(NamedPoints):
             f"<Recording{source}: {self.n_frames} frames at {self.rate:g} Hz, "
             f"{len(self.names)} points, {self.n_dims}-D, unit {self.unit}>"
         )
+
+    def _repr_html_(self, start: float = 0.0, view: tuple[float, float] = (40.0, 10.0)) -> str:
+        walker = player.Walker(self.positions, bones(self.names), repr(self).strip("<>"))
+        return player.recording_html(walker, self.names, self.rate, start=start, view=view)

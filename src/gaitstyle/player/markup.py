@@ -4,6 +4,7 @@ import base64
 import hashlib
 import html
 import json
+import re
 from collections.abc import Mapping
 from functools import cache
 from importlib.resources import files
@@ -12,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 _GAP, _STEPS = np.iinfo(np.int16).min, np.iinfo(np.int16).max
+_DEFINITION = re.compile(r"<style data-gaitstyle>.*?</script>", re.DOTALL)
 
 
 def pack(values: NDArray[np.floating]) -> dict[str, object]:
@@ -37,23 +39,28 @@ def scripted_element(package: str, name: str, settings: Mapping[str, object]) ->
     """
     tag, code = _definition(package, name)
     text = json.dumps(settings, allow_nan=False, separators=(",", ":"))
-    # MathJax would typeset a label between dollar signs.
+    # MathJax would typeset a label between dollar signs, and JupyterLab would take the keys.
     return (
         f'<{tag} class="gaitstyle-{name} tex2jax_ignore mathjax_ignore" '
-        f'data-settings="{html.escape(text)}">'
+        f'data-lm-suppress-shortcuts="true" data-settings="{html.escape(text)}">'
         f"<span>This walker needs JavaScript. In Jupyter, trust the notebook.</span></{tag}>{code}"
     )
 
 
 def document(title: str, body: str) -> str:
-    """Return a whole page around the markup `body`. The page may not use the network."""
+    """Return a whole page around the markup `body`. The page may not use the network.
+
+    However many players `body` holds, the page has one copy of their style and script.
+    """
+    definitions = "".join(dict.fromkeys(_DEFINITION.findall(body)))
     return (
         '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">'
         '<meta name="viewport" content="width=device-width, initial-scale=1">'
         '<meta name="color-scheme" content="light dark">'
         '<meta http-equiv="Content-Security-Policy" content="default-src \'none\'; '
         "script-src 'unsafe-inline'; style-src 'unsafe-inline'\">"
-        f"<title>{html.escape(title)}</title></head>\n<body>{body}</body></html>\n"
+        f"<title>{html.escape(title)}</title></head>\n"
+        f"<body>{_DEFINITION.sub('', body)}{definitions}</body></html>\n"
     )
 
 
@@ -65,4 +72,5 @@ def _definition(package: str, name: str) -> tuple[str, str]:
     # A notebook may hold outputs of several releases; each must meet its own code.
     tag = f"gaitstyle-{name}-{hashlib.sha256(script.encode()).hexdigest()[:8]}"
     style += f"{tag}:defined > span {{ display: none; }}"  # the note for pages without scripts
-    return tag, f'<style>{style}</style><script>(() => {{{script}define("{tag}");}})();</script>'
+    script = f'(() => {{{script}define("{tag}");}})();'
+    return tag, f"<style data-gaitstyle>{style}</style><script>{script}</script>"

@@ -1,61 +1,89 @@
-// The player: a stage, its buttons and, for a model, a panel of sliders.
+// The player: a stage for each walker, their buttons and, for a model, a panel of sliders.
 
 function range(label, min, max, step, value, oninput) {
-  return make("input", { type: "range", ariaLabel: label, min, max, step, value, oninput });
+  const input = make("input", { type: "range", ariaLabel: label, min, max, step, value, oninput });
+  // A finger moves a slider as it lands. If the browser then scrolls instead, undo that.
+  let before;
+  input.onpointerdown = () => before = input.value;
+  input.onpointercancel = () => {
+    input.value = before;
+    oninput();
+  };
+  return input;
 }
 
-/** The size that keeps a centred walker in the picture from every side. */
-function extent({ dims, values }) {
+/** The decimals that cut a slider's range into some 30 to 300 steps. */
+function decimals([low, high]) {
+  return Math.min(12, Math.max(0, 2 - Math.round(Math.log10(high - low))));
+}
+
+/** How far a walker reaches to either side, from any azimuth. */
+function halfWidth({ dims, values }) {
   let most = 0;
   for (let i = 0; i < values.length; i += dims) {
-    const across = Math.hypot(...values.subarray(i, i + dims - 1)), up = values[i + dims - 1];
-    most = Math.max(most, Math.hypot(across, up) || 0);
+    most = Math.max(most, Math.hypot(...values.subarray(i, i + dims - 1)) || 0);
   }
-  return 2 * most || 1;
+  return most;
 }
 
-function start(root, { walker: packed, bones, duration, view, sliders }) {
-  const mean = unpack(packed), walker = { ...mean, values: mean.values.slice() };
+/** `clock` is given for a recording, whose frames are shown as they are and keep their numbers. */
+function start(root, { walkers: packed, duration, view, sliders = [], clock }) {
+  const walkers = packed.map(unpack), mean = walkers[0].values.slice();
   const changes = sliders.map((slider) => unpack(slider.change).values);
-  const size = extent(mean) * (sliders.length ? 1.35 : 1.12), turns = mean.dims === 3;
-  const { svg, draw } = makeStage(mean.joints, bones, 0.013);
+  const frames = Math.max(...walkers.map((walker) => walker.frames));
+  const turns = walkers.some((walker) => walker.dims === 3);
+  const stages = walkers.map(({ joints }, w) =>
+    makeStage(joints, packed[w].bones, joints > 25 ? 0.008 : 0.013));
   let phase = 0, playing = true, before;
 
+  const button = (text, onclick, more) => make("button", { type: "button", onclick, ...more }, text);
   const azimuth = range("Azimuth", -180, 180, 1, view[0], refresh);
   const elevation = range("Elevation", -90, 90, 1, view[1], refresh);
-  const amounts = sliders.map((s) => range(s.label, -s.reach, s.reach, 0.05, 0, reshape));
-  const frame = range("Frame", 0, mean.frames - 1, 1, 0, () => {
-    play(false);
-    phase = frame.value / mean.frames;
-    refresh();
+  const amounts = sliders.map(({ label, limits, origin }) => {
+    const [low, high] = limits.map((limit) => limit.toFixed(decimals(limits)));
+    return range(label, low, high, `1e-${decimals(limits)}`, origin, reshape);
   });
-  const pause = make("button", { type: "button", onclick: () => play(!playing) }, "Pause");
-  const style = make("button", { type: "button", hidden: !bones.length }, "Dots");
-  style.onclick = () => style.textContent = svg.classList.toggle("dots") ? "Sticks" : "Dots";
+  const frame = range("Frame", 0, frames - 1, 1, 0, () => seek(frame.valueAsNumber));
+  const step = (by) => seek((frame.valueAsNumber + by + frames) % frames);
+  const pause = button("Pause", () => play(!playing));
+  const style = button("Dots", () => {
+    style.textContent = root.classList.toggle("dots") ? "Sticks" : "Dots";
+  }, { hidden: packed.every(({ bones }) => !bones.length) });
   const speed = make("select", { ariaLabel: "Speed" },
     ...[0.1, 0.25, 0.5, 1, 2].map((v) => new Option(`${v}\u00d7`, v, v === 1, v === 1)));
-  const caption = make("small", { hidden: sliders.length > 0 });
+  const number = make("span", { className: "number" });
+  const viewpoint = make("span", { className: "viewpoint", hidden: sliders.length > 0 });
   const readouts = [];
 
   function play(state) {
     playing = state;
     pause.textContent = playing ? "Pause" : "Play";
+    if (!playing) phase = frame.valueAsNumber / frames;  // the picture is the frame that is named
+    paint();
+  }
+  function seek(index) {
+    frame.value = index;
+    play(false);
   }
   function paint() {
-    const image = project(pose(walker, phase), azimuth.value, elevation.value);
-    draw(image.map((point) => point.map((value) => value / size)));
+    const index = frame.valueAsNumber, own = clock && clock.first + index * clock.every;
+    number.textContent = clock ? `frame ${own}, ${(own / clock.rate).toFixed(2)} s`
+      : `frame ${index}, ${Math.round(100 * index / frames)}%`;
+    walkers.forEach((walker, w) => stages[w].draw(
+      project(pose(walker, clock ? index / frames : phase), azimuth.value, elevation.value)));
   }
   function refresh() {
-    caption.textContent = !turns ? "2-D"
-      : `azimuth ${azimuth.value}\u00b0, elevation ${elevation.value}\u00b0 \u00b7 drag to turn`;
+    viewpoint.textContent = turns ? `azimuth ${azimuth.value}\u00b0, elevation ${elevation.value}\u00b0`
+      : "2-D";
     readouts.forEach((update) => update());
     paint();
   }
   function reshape() {
-    walker.values.set(mean.values);
+    const { values } = walkers[0];
+    values.set(mean);
     changes.forEach((change, s) => {
-      const amount = amounts[s].valueAsNumber;
-      change.forEach((value, i) => walker.values[i] += amount * value);
+      const amount = amounts[s].valueAsNumber - sliders[s].origin;
+      change.forEach((value, i) => values[i] += amount * value);
     });
     refresh();
   }
@@ -67,39 +95,59 @@ function start(root, { walker: packed, bones, duration, view, sliders }) {
       make("small", {}, ...ends.map((end) => make("span", {}, end))));
   }
   function panel() {
-    const rows = sliders.flatMap(({ group, ends, origin, scale }, s) => {
-      const digits = Math.min(8, Math.max(0, 1 - Math.floor(Math.log10(scale) + 0.5)));
-      const slider = row(amounts[s], (value) => (origin + scale * value).toFixed(digits), ends);
-      return group === sliders[s - 1]?.group ? [slider] : [make("b", {}, group), slider];
+    const rows = sliders.flatMap(({ group, hint, ends, limits }, s) => {
+      const slider = row(amounts[s], (value) => value.toFixed(decimals(limits)), ends);
+      if (group === sliders[s - 1]?.group) return [slider];
+      return [make("b", {}, group), make("small", { className: "hint" }, hint), slider];
     });
     const angles = [azimuth, elevation].map((input) => row(input, (value) => `${value}\u00b0`));
     if (turns) rows.push(make("b", {}, "View"), ...angles);
-    const onclick = () => {
-      amounts.forEach((input) => input.value = 0);
+    return make("div", { className: "panel" }, ...rows, button("Reset", () => {
+      amounts.forEach((input, s) => input.value = sliders[s].origin);
       [azimuth.value, elevation.value] = view;
       reshape();
-    };
-    return make("div", { className: "panel" }, ...rows,
-      make("button", { type: "button", onclick }, "Reset"));
+    }));
   }
 
+  const stage = make("div", { className: "stage", tabIndex: 0 }, ...stages.map(({ svg }, w) =>
+    make("figure", {}, svg, make("figcaption", {}, packed[w].caption))));
   if (turns) {
     let grip;
-    svg.classList.add("turns");
-    svg.onpointerdown = ({ pointerId, clientX, clientY }) => {
-      svg.setPointerCapture(pointerId);
-      grip = [azimuth.valueAsNumber + clientX / 2, elevation.valueAsNumber - clientY / 2];
-    };
-    svg.onpointermove = ({ pointerId, clientX, clientY }) => {
-      if (!svg.hasPointerCapture(pointerId)) return;
-      const turned = grip[0] - clientX / 2;
-      azimuth.value = turned - 360 * Math.round(turned / 360);
-      elevation.value = grip[1] + clientY / 2;
+    const turn = (left, down) => {
+      azimuth.value = grip.azimuth + left - 360 * Math.round((grip.azimuth + left) / 360);
+      elevation.value = grip.elevation + down;
       refresh();
     };
+    Object.assign(stage, {
+      title: "Drag to turn",
+      onpointerdown({ pointerId, clientX: x, clientY: y }) {
+        stage.setPointerCapture(pointerId);
+        grip = { x, y, azimuth: azimuth.valueAsNumber, elevation: elevation.valueAsNumber };
+      },
+      onpointermove({ pointerId, clientX: x, clientY: y }) {
+        if (stage.hasPointerCapture(pointerId)) turn((grip.x - x) / 2, (y - grip.y) / 2);
+      },
+      onpointercancel: () => turn(0, 0),  // the finger was scrolling
+    }).classList.add("turns");
   }
-  const buttons = make("div", { className: "buttons" }, pause, style, speed, frame);
-  root.replaceChildren(make("div", { className: "screen" }, svg, buttons, caption));
+  root.onkeydown = (event) => {
+    if (event.target.matches("input, select") || event.altKey || event.ctrlKey || event.metaKey) return;
+    if (event.key === "ArrowLeft") step(-1);
+    else if (event.key === "ArrowRight") step(1);
+    else if (event.key === " " && event.target === stage) play(!playing);
+    else return;
+    event.preventDefault();
+  };
+
+  const buttons = make("div", { className: "buttons" }, pause,
+    button("\u2039", () => step(-1), { ariaLabel: "Step back", className: "step" }),
+    button("\u203a", () => step(1), { ariaLabel: "Step forward", className: "step" }),
+    style, speed, frame);
+  root.classList.toggle("several", walkers.length > 1);
+  root.style.setProperty("--count", walkers.length);
+  root.style.setProperty("--aspect", Math.max(0.6, 2 * Math.max(...walkers.map(halfWidth)) + 0.06));
+  root.replaceChildren(make("div", { className: "screen" }, stage, buttons,
+    make("small", { className: "status" }, number, viewpoint)));
   if (sliders.length) root.append(panel());
   refresh();
 
@@ -108,7 +156,7 @@ function start(root, { walker: packed, bones, duration, view, sliders }) {
     before = now;
     if (!playing) return;
     phase = (phase + seconds * speed.value / duration) % 1;
-    frame.value = Math.floor(phase * mean.frames);
+    frame.value = Math.floor(phase * frames);
     paint();
   };
 }

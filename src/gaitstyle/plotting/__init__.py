@@ -9,6 +9,7 @@ from gaitstyle.plotting.animation import save_animation
 from gaitstyle.plotting.explorer import Explorer, explore
 from gaitstyle.plotting.groups import plot_group_curves, plot_group_parameters
 from gaitstyle.plotting.identity import plot_rank_curve, plot_roc, plot_spectrum, plot_view_map
+from gaitstyle.plotting.playing import Player, play
 from gaitstyle.plotting.recording import plot_recording
 from gaitstyle.plotting.scores import plot_confusion, plot_consistency, plot_scores
 from gaitstyle.plotting.track import plot_fit
@@ -17,7 +18,9 @@ from gaitstyle.plotting.weights import plot_body_weights, plot_contributions, pl
 
 __all__ = [
     "Explorer",
+    "Player",
     "explore",
+    "play",
     "plot_body_weights",
     "plot_confusion",
     "plot_consistency",

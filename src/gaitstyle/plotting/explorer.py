@@ -3,26 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from os import PathLike
-from pathlib import Path
 
 import numpy as np
 
 import gaitstyle as gs
-from gaitstyle.core import USUAL_STRIDE_TIME, Cycle, InputError, bones, check_count, replacing
-from gaitstyle.player import Slider, document, walker_html
+from gaitstyle.core import USUAL_STRIDE_TIME, Cycle, InputError, bones, check_count
+from gaitstyle.player import Slider, Walker, walkers_html
 from gaitstyle.plotting.canvas import StyleModel, expect, style_model
+from gaitstyle.plotting.playing import Player
 
 
-@dataclass(frozen=True, repr=False)
-class Explorer:
-    """A walker with sliders. It plays at the end of a notebook cell, or as a saved page.
-
-    Attributes
-    ----------
-    html : str
-        Self-contained markup, to embed in a page of your own.
+class Explorer(Player):
+    """A :class:`Player` whose walker has sliders.
 
     Examples
     --------
@@ -30,18 +22,11 @@ class Explorer:
     >>> gs.plotting.explore(walker).save("explorer.html")
     """
 
-    html: str
-
-    def save(self, path: str | PathLike[str]) -> None:
-        """Write one HTML file that works offline."""
-        with replacing(Path(path)) as file:
-            file.write(document("Walker explorer", self.html).encode())
-
-    def __repr__(self) -> str:
-        return "<Explorer: show it in a notebook, or call save('explorer.html')>"
-
-    def _repr_html_(self) -> str:
-        return self.html
+    _title = "Walker explorer"
+    _explanation = (
+        "Each dot is a joint of a walking body. A slider changes the walk in one of the ways in "
+        "which a set of recorded walkers differ, chance differences included."
+    )
 
 
 def explore(
@@ -109,7 +94,7 @@ def explore(
     sliders = [_matched(s, mean, names, walker.n_frames) for mean, own in parts for s in own]
     positions = walker.select(names).positions
     duration = walker.duration or USUAL_STRIDE_TIME
-    return Explorer(walker_html(positions, bones(names), duration, sliders=sliders))
+    return Explorer(walkers_html([Walker(positions, bones(names))], duration, sliders=sliders))
 
 
 def _matched(slider: Slider, mean: Cycle, names: list[str], n_frames: int) -> Slider:
@@ -132,10 +117,10 @@ def _style_sliders(name: str, model: StyleModel) -> tuple[Cycle, list[Slider]]:
     mean = Cycle(model.mean_, model.names_, unit=model.unit_)
     if isinstance(model, gs.ExpressiveRegressor):
         spread = model.target_std_
-        change = model.slope_ * spread
-        return mean, [Slider("Styles", name, change, origin=model.target_mean_, scale=spread)]
+        limits = model.target_mean_ - 3 * spread, model.target_mean_ + 3 * spread
+        return mean, [Slider("Styles", name, model.slope_, limits, origin=model.target_mean_)]
     changes = dict(zip(map(str, model.classes_), model.prototypes_ - model.mean_, strict=True))
     if len(changes) == 2:
         first, second = changes
         return mean, [Slider("Styles", name, changes[second], ends=(first, second))]
-    return mean, [Slider(name, label, change, reach=2) for label, change in changes.items()]
+    return mean, [Slider(name, label, change, limits=(-2, 2)) for label, change in changes.items()]

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 
 from gaitstyle.core import Bools, Cycle, InputError, Saveable, column, count, some
 from gaitstyle.measures import measures_of, with_height
-from gaitstyle.study import advice, bodies, privacy
+from gaitstyle.study import advice, bodies, notebook, privacy
 from gaitstyle.synthesis import mirror
 
 USED = "used"
@@ -228,9 +228,8 @@ class Study(Sequence[Cycle], Saveable):
         return "\n  ".join(lines)
 
     def _repr_html_(self) -> str:
-        with pd.option_context("display.max_colwidth", None):
-            causes = self.left_out.to_html(index=False, max_rows=20, na_rep="", justify="left")
-        return f"<pre>{escape(repr(self))}</pre>{causes if len(self.left_out) else ''}"
+        walkers = notebook.some_walkers(self.cycles, self.labels)
+        return f"<pre>{escape(repr(self))}</pre>{walkers}{notebook.refusals(self.left_out)}"
 
 
 def _with_height(cycle: Cycle, height: float, file: str) -> Cycle:
