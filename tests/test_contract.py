@@ -33,6 +33,7 @@ CASES = {
     pre.TibiaNormalizer: ("cycles", None, {}),
     pre.Projector: ("cycles", None, {"azimuth": [0, 90]}),
     threemode.FourierFeatures: ("cycles", None, {"n_harmonics": [1, 2]}),
+    gs.GaitFeatures: ("cycles", None, {"use": ["angles", ["trajectories", "speed"]]}),
     gs.ThreeModePCA: ("cycles", "sex", {"modal_fit": [0.5, 0.9]}),
     gs.ExpressiveClassifier: ("cycles", "sex", {"shrinkage": [0, 1]}),
     gs.ExpressiveRegressor: ("cycles", "speed", {"shrinkage": [0, 1]}),
@@ -102,7 +103,11 @@ def assert_close(actual, expected):
 
 
 def test_every_estimator_is_covered_and_can_be_saved():
-    public = (getattr(part, n) for part in (pre, threemode, eigenwalker) for n in part.__all__)
+    public = (
+        getattr(part, n)
+        for part in (pre, threemode, eigenwalker, gs.measures)
+        for n in part.__all__
+    )
     estimators = {x for x in public if isinstance(x, type) and issubclass(x, BaseEstimator)}
     assert estimators == set(CASES)
     assert {kind.__name__ for kind in estimators} <= set(CLASSES)

@@ -36,7 +36,7 @@ if TYPE_CHECKING:
     )
     from gaitstyle.eigenwalker import EigenwalkerModel, GaitIdentifier
     from gaitstyle.io import read, write
-    from gaitstyle.measures import detect_events, gait_parameters, joint_angles
+    from gaitstyle.measures import GaitFeatures, detect_events, gait_parameters, joint_angles
     from gaitstyle.persistence import load, save
     from gaitstyle.preprocessing import GaitPreprocessor, detect_cycles
     from gaitstyle.study import Study, load_study
@@ -49,6 +49,7 @@ __all__ = [
     "ExpressiveClassifier",
     "ExpressiveRegressor",
     "GaitError",
+    "GaitFeatures",
     "GaitIdentifier",
     "GaitPreprocessor",
     "InputError",
@@ -95,7 +96,7 @@ _NAMES_BY_PART = {
     ),
     "eigenwalker": ("EigenwalkerModel", "GaitIdentifier"),
     "io": ("read", "write"),
-    "measures": ("detect_events", "gait_parameters", "joint_angles"),
+    "measures": ("GaitFeatures", "detect_events", "gait_parameters", "joint_angles"),
     "persistence": ("load", "save"),
     "preprocessing": ("GaitPreprocessor", "detect_cycles"),
     "study": ("Study", "load_study"),

@@ -70,6 +70,12 @@ def make_things():
                 gs.ExpressiveClassifier(modal_fit=0.75, solver="gradient", shrinkage=0),
             ).fit(cycles, sex),
         ],
+        "walkers": walkers[:2],
+        "on walkers": [
+            gs.ExpressiveRegressor(features=gs.GaitFeatures(["knee_flexion", "speed"])).fit(
+                walkers, people["age"], groups=ids
+            )
+        ],
         "on views": [
             gs.GaitIdentifier(model).fit(views[:4:2], ids[:4:2]),
             gs.GaitIdentifier(published, matching="euclidean").fit(
@@ -92,7 +98,7 @@ def outputs(things):
         found["familiarity"] = things["on cycles"][2].familiarity(
             [cycle.replace(positions=cycle.positions + 40) for cycle in things["cycles"]]
         )
-    for inputs in ("cycles", "views", "clips"):
+    for inputs in ("cycles", "views", "clips", "walkers"):
         for i, estimator in enumerate(things.get(f"on {inputs}", [])):
             names = ("decision_function", "predict", "transform")
             method = getattr(estimator, next(name for name in names if hasattr(estimator, name)))

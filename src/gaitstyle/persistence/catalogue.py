@@ -26,6 +26,7 @@ CLASSES = {
     "ExpressiveClassifier": "gaitstyle.threemode",
     "ExpressiveRegressor": "gaitstyle.threemode",
     "FourierFeatures": "gaitstyle.threemode",
+    "GaitFeatures": "gaitstyle.measures",
     "ThreeModePCA": "gaitstyle.threemode",
     "EigenwalkerModel": "gaitstyle.eigenwalker",
     "GaitIdentifier": "gaitstyle.eigenwalker",

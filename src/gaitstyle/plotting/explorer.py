@@ -114,6 +114,11 @@ def _eigenwalker_sliders(model: gs.EigenwalkerModel, count: int) -> tuple[Cycle,
 
 
 def _style_sliders(name: str, model: StyleModel) -> tuple[Cycle, list[Slider]]:
+    if model.mean_.shape[-1] == 1:
+        raise InputError(
+            f"The model of {name!r} learned from angles or other features, which give no walker "
+            "to show. Fit one on the cycles themselves, without features=."
+        )
     mean = Cycle(model.mean_, model.names_, unit=model.unit_)
     if isinstance(model, gs.ExpressiveRegressor):
         spread = model.target_std_

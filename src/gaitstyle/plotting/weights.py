@@ -22,6 +22,21 @@ if TYPE_CHECKING:
     Weights: TypeAlias = canvas.StyleModel | DavisGaoResult | TrajectoryImportance | pd.DataFrame
 
 _AXIS_COLOURS = {"horizontal": BLUE, "lateral": BLUE, "vertical": ORANGE, "forward": GREEN}
+_AXIS_COLOURS |= {"sagittal": GREEN, "frontal": BLUE, "transverse": ORANGE}
+_AXIS_COLOURS |= {"left": BLUE, "right": ORANGE}
+# Where each angle is drawn on the body, and its plane.
+_ANGLE_PLACES = {
+    "hip_flexion": ("{side}_hip", "sagittal"),
+    "knee_flexion": ("{side}_knee", "sagittal"),
+    "ankle_dorsiflexion": ("{side}_ankle", "sagittal"),
+    "foot_progression": ("{side}_ankle", "transverse"),
+    "pelvic_tilt": ("pelvis", "sagittal"),
+    "pelvic_obliquity": ("pelvis", "frontal"),
+    "pelvic_rotation": ("pelvis", "transverse"),
+    "trunk_flexion": ("neck", "sagittal"),
+    "trunk_lean": ("neck", "frontal"),
+    "trunk_rotation": ("neck", "transverse"),
+}
 _LARGEST_RADIUS = 0.05  # of a disc, over the diagram's height
 _BARS_WIDTH = 0.8  # of one joint's bars together, over the distance to the next joint
 # The left half of a body, spread so that no two discs can overlap, as a real walker's would.
@@ -43,6 +58,8 @@ _DIAGRAM = {
 def plot_weights(source: Weights, *, ax: Axes | None = None) -> Axes:
     """Draw expressive weights as bars, by joint and axis (Davis and Gao's Figures 4 and 6).
 
+    Those of a model that learned from angles are drawn by angle and side.
+
     Parameters
     ----------
     source : model, result or DataFrame
@@ -63,6 +80,7 @@ def plot_weights(source: Weights, *, ax: Axes | None = None) -> Axes:
     45
     """
     table, quantity = _table(source)
+    table = _by_side(table)
     ax = axes(ax, 7, 3.3)
     step = _BARS_WIDTH / table.shape[1]
     bars = {}
@@ -70,7 +88,8 @@ def plot_weights(source: Weights, *, ax: Axes | None = None) -> Axes:
         x = np.arange(len(table)) - _BARS_WIDTH / 2 + step * (i + 0.5)
         bars[joint_label(axis)] = ax.bar(x, table[axis], step, color=_AXIS_COLOURS.get(axis, GREY))
         if isinstance(source, gs.evaluation.TrajectoryImportance):
-            ax.vlines(x, source.low[axis], source.high[axis], color=canvas.ink(), lw=0.7)
+            low, high = _by_side(source.low)[axis], _by_side(source.high)[axis]
+            ax.vlines(x, low, high, color=canvas.ink(), lw=0.7)
     labels = [joint_label(joint) for joint in table.index]
     ax.set_xticks(range(len(table)), labels, rotation=45, ha="right", rotation_mode="anchor")
     ax.set(ylabel=quantity, xlim=(-0.7, len(table) - 0.3))
@@ -82,7 +101,8 @@ def plot_weights(source: Weights, *, ax: Axes | None = None) -> Axes:
 def plot_body_weights(source: Weights, *, ax: Axes | None = None) -> Axes:
     """Draw expressive weights on a diagram of the body: a disc a joint, divided by axis.
 
-    The area of each sector is in proportion to its weight. The body faces the reader.
+    The area of each sector is in proportion to its weight. The body faces the reader. Angles
+    are drawn at their joints, divided by plane, and those of the trunk at the neck.
 
     Parameters
     ----------
@@ -103,6 +123,7 @@ def plot_body_weights(source: Weights, *, ax: Axes | None = None) -> Axes:
     ['forward', 'lateral', 'vertical']
     """
     table, quantity = _table(source)
+    table = _by_joint_and_plane(table)
     if not set(table.index) <= {*JOINTS, *FOOT_JOINTS} or not (table >= 0).all(axis=None):
         raise InputError(
             "The body shows weights from 0 up, on the standard joints; use plot_weights."
@@ -169,6 +190,30 @@ def plot_contributions(
     subject = "grade" if explanation.label is None else f"score for {text(explanation.label)}"
     ax.figure.colorbar(image, ax=ax, label=f"Contribution to the {subject}")
     return ax
+
+
+def _by_side(table: pd.DataFrame) -> pd.DataFrame:
+    """Put the left and the right values of features side by side; leave joints as they are."""
+    if table.index.name != "feature":
+        return table
+    rows: dict[str, dict[str, float]] = {}
+    for name, value in table.iloc[:, 0].items():
+        side, _, rest = str(name).partition("_")
+        row, column = (rest, side) if side in ("left", "right") and rest else (name, "no side")
+        rows.setdefault(row, {})[column] = value
+    return pd.DataFrame(list(rows.values()), list(rows)).fillna(0)
+
+
+def _by_joint_and_plane(table: pd.DataFrame) -> pd.DataFrame:
+    """Sum the values of angles at their places on the body; leave any other table as it is."""
+    angles = [str(name).partition("_") for name in table.index]
+    if not all(angle in _ANGLE_PLACES for _, _, angle in angles):
+        return table
+    placed = pd.DataFrame(0.0, list(JOINTS), ["sagittal", "frontal", "transverse"])
+    for (side, _, angle), value in zip(angles, table.iloc[:, 0], strict=True):
+        joint, plane = _ANGLE_PLACES[angle]
+        placed.loc[joint.format(side=side), plane] += value
+    return placed
 
 
 def _table(source: Weights) -> tuple[pd.DataFrame, str]:

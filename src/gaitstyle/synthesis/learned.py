@@ -24,6 +24,7 @@ class ClassStyles(Protocol):
 
     names_: Sequence[str]
     unit_: Unit
+    mean_: Floats
     classes_: np.ndarray
     prototypes_: Floats
 
@@ -34,6 +35,7 @@ class GradedStyle(Protocol):
 
     names_: Sequence[str]
     unit_: Unit
+    mean_: Floats
     slope_: Floats
 
 
@@ -74,6 +76,11 @@ def style_direction(
     >>> bool(step.point("head")[:, 2].mean() > 0)  # The simulated men are taller.
     True
     """
+    if isinstance(model, GradedStyle | ClassStyles) and model.mean_.shape[-1] == 1:
+        raise InputError(
+            "This model learned from angles or other features, which give no walker to move or "
+            "show. Fit one on the cycles themselves, without features=."
+        )
     if isinstance(model, GradedStyle):
         if toward is not None or away_from is not None:
             raise InputError("A regressor has no classes; give a signed amount of its target.")

@@ -20,6 +20,7 @@ from gaitstyle.core import (
     Saveable,
     body_size,
     check_body,
+    some,
     stack_views,
 )
 
@@ -35,7 +36,8 @@ _UNIT_ADVICE = (
 class WalkerEstimator(Saveable, BaseEstimator):
     """Base of estimators that learn from walkers, and hold later ones to the same layout.
 
-    A 2-D table counts as walkers of one frame, with a one-dimensional joint for each column.
+    A 2-D table counts as walkers of one frame, with a one-dimensional joint for each column. If
+    its columns are names and phases, as those of ``Study.angles`` are, each name is one curve.
     """
 
     _saved: ClassVar[tuple[str, ...]] = (
@@ -79,13 +81,21 @@ class WalkerEstimator(Saveable, BaseEstimator):
         return _without_camera(batch).positions
 
     def _table(self, X: Any, reset: bool) -> Batch:
+        curves = _curve_names(X)
+        if curves and not reset:
+            if lacking := [name for name in self.names_ if name not in curves]:
+                raise InputError(f"X lacks {some(lacking)}, which the model was fitted on.")
+            curves = list(self.names_)
+        X = X[curves] if curves else X
         try:
             table = validate_data(self, X, reset=reset, dtype=np.float64)
         except ValueError as error:
             hint = "X must be a list of Cycle, a 4-D array or a table of numbers"
             raise InputError(f"{hint}. {error}") from None
-        names = getattr(self, "feature_names_in_", [f"x{i}" for i in range(table.shape[1])])
-        return Batch(table[:, None, :, None], tuple(names), None, np.full(len(table), np.nan), True)
+        columns = getattr(self, "feature_names_in_", [f"x{i}" for i in range(table.shape[1])])
+        names = tuple(curves or columns) if reset else self.names_
+        values = np.ascontiguousarray(table.reshape(len(table), len(names), -1).mT)
+        return Batch(values[..., None], names, None, np.full(len(table), np.nan), True)
 
 
 def checked_walkers(X: CyclesLike) -> Batch:
@@ -99,11 +109,11 @@ def as_trajectories(positions: Floats) -> Floats:
 
 
 def by_joint_and_axis(values: Floats, names: Sequence[str]) -> pd.DataFrame:
-    """Label one value a trajectory: a row a joint and a column an axis."""
+    """Label one value a trajectory: a row a joint and a column an axis, or a row a feature."""
     n_dims = values.size // len(names)
     return pd.DataFrame(
         values.reshape(-1, n_dims),
-        index=pd.Index(names, name="joint"),
+        index=pd.Index(names, name="joint" if n_dims > 1 else "feature"),
         columns=pd.Index(AXES.get(n_dims, ("value",)), name="axis"),
     )
 
@@ -115,6 +125,14 @@ def _without_camera(batch: Batch) -> Batch:
     sizes = body_size(batch.positions.mean(axis=1))
     centred = batch.positions - batch.positions.mean(axis=(1, 2), keepdims=True)
     return batch._replace(positions=centred / np.where(sizes, sizes, 1)[:, None, None, None])
+
+
+def _curve_names(X: Any) -> list[str]:
+    """Return the curves of a table whose columns are every name at every phase; else none."""
+    if not isinstance(X, pd.DataFrame) or X.columns.names[1:] != ["phase"]:
+        return []
+    names, phases = X.columns.unique(0), X.columns.unique(1)
+    return list(names) if len(names) * len(phases) == len(X.columns) else []
 
 
 def _is_table(X: Any) -> bool:

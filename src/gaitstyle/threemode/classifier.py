@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 from scipy.special import softmax
-from sklearn.base import ClassifierMixin
+from sklearn.base import BaseEstimator, ClassifierMixin
 
 from gaitstyle.core import (
     Floats,
@@ -59,11 +59,15 @@ class ExpressiveClassifier(ClassifierMixin, ExpressiveEstimator):
         does. ``"discriminant"`` is a regularised linear discriminant, which is usually more
         accurate and is not in the paper. ``"auto"`` is the discriminant, unless one of the
         three-mode settings is given.
+    features : GaitFeatures, optional
+        What to learn from instead of the trajectories, such as ``GaitFeatures("angles")``. The
+        model still takes cycles. Its features then stand where the joints do below, with one axis.
 
     Attributes
     ----------
     method_ : {"discriminant", "three_mode"}
     classes_ : ndarray of shape (classes,)
+    features_ : GaitFeatures or None
     names_ : tuple of str
     unit_ : {"mm", "px", None}
     weights_ : DataFrame, a row a joint and a column an axis
@@ -121,12 +125,14 @@ class ExpressiveClassifier(ClassifierMixin, ExpressiveEstimator):
         class_weight: str | dict[Hashable, float] | None = "auto",
         *,
         method: str = "auto",
+        features: BaseEstimator | None = None,
     ) -> None:
         self.modal_fit = modal_fit
         self.solver = solver
         self.shrinkage = shrinkage
         self.class_weight = class_weight
         self.method = method
+        self.features = features
 
     @one_blas_thread()
     def fit(

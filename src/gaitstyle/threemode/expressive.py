@@ -86,7 +86,7 @@ class ExpressiveEstimator(WalkerEstimator):
     _saved: ClassVar[tuple[str, ...]] = (
         *WalkerEstimator._saved,
         *("method_", "solver_", "modal_fit_", "shrinkage_", "pca_", "population_"),
-        *("coef_", "intercept_", "weights_", "importance_"),
+        *("coef_", "intercept_", "weights_", "importance_", "features_"),
     )
     # As a group splitter does, so that with metadata routing the people arrive unasked.
     __metadata_request__fit: ClassVar = {"groups": True}
@@ -95,6 +95,7 @@ class ExpressiveEstimator(WalkerEstimator):
     modal_fit: float | str
     solver: str
     shrinkage: float | str
+    features: Any
     coef_: Floats
     intercept_: Floats
     modal_fit_: float | None
@@ -186,6 +187,22 @@ class ExpressiveEstimator(WalkerEstimator):
         model.mean_ = batch.positions.mean(axis=0)
         test = model._walkers(X_test)
         return batch, batch._replace(positions=test, durations=np.full(len(test), np.nan))
+
+    def _training_walkers(self, X: WalkersLike) -> Batch:
+        if self.features is None or isinstance(X, Batch):
+            self.features_ = None
+            return super()._training_walkers(X)
+        if not hasattr(self.features, "transform"):
+            raise InputError(
+                f"features must be a transformer, such as GaitFeatures('angles'); got "
+                f"{self.features!r}."
+            )
+        self.features_ = clone(self.features).set_output(transform="default").fit(X)
+        return super()._training_walkers(self.features_.transform(X))
+
+    def _walkers(self, X: WalkersLike) -> Floats:
+        check_is_fitted(self, "mean_")
+        return super()._walkers(X if self.features_ is None else self.features_.transform(X))
 
     def _predict_each(self, training: Training, labels: np.ndarray, test: Floats) -> np.ndarray:
         raise NotImplementedError
@@ -303,7 +320,7 @@ class ExpressiveEstimator(WalkerEstimator):
         return state
 
     def _restore(self, state: dict[str, Any]) -> None:
-        super()._restore(state)
+        super()._restore({"features_": None, **state})
         self.population_ = [population.Spread(**fields) for fields in state.get("population_", [])]
 
     @classmethod

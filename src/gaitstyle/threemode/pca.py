@@ -173,7 +173,7 @@ class ThreeModePCA(TransformerMixin, WalkerEstimator):
         if not self.from_array_:
             return [Cycle(walker, self.names_, unit=self.unit_) for walker in walkers]
         is_table = walkers.shape[-1] == 1
-        return walkers.reshape(len(walkers), -1) if is_table else walkers
+        return walkers[..., 0].mT.reshape(len(walkers), -1) if is_table else walkers
 
     def get_feature_names_out(self, input_features: ArrayLike | None = None) -> np.ndarray:
         """Return a name for each style parameter."""

@@ -3,7 +3,7 @@
 from typing import Self
 
 import numpy as np
-from sklearn.base import RegressorMixin
+from sklearn.base import BaseEstimator, RegressorMixin
 
 from gaitstyle.core import Floats, Labels, as_numbers, check_number, one_blas_thread
 from gaitstyle.threemode.base import WalkersLike
@@ -23,7 +23,7 @@ class ExpressiveRegressor(RegressorMixin, ExpressiveEstimator):
 
     Parameters
     ----------
-    modal_fit, solver, shrinkage, method
+    modal_fit, solver, shrinkage, method, features
         As for :class:`ExpressiveClassifier`.
 
     Attributes
@@ -37,7 +37,7 @@ class ExpressiveRegressor(RegressorMixin, ExpressiveEstimator):
     coef_ : ndarray of shape (1, frames, joints, dims)
     intercept_ : ndarray of shape (1,)
         With `coef_`, the linear rule of :meth:`predict`.
-    method_, names_, unit_, weights_, importance_, pca_, solver_, modal_fit_, shrinkage_
+    method_, features_, names_, unit_, weights_, importance_, pca_, solver_, modal_fit_, shrinkage_
         As for :class:`ExpressiveClassifier`.
 
     References
@@ -66,11 +66,13 @@ class ExpressiveRegressor(RegressorMixin, ExpressiveEstimator):
         shrinkage: float | str = "auto",
         *,
         method: str = "auto",
+        features: BaseEstimator | None = None,
     ) -> None:
         self.modal_fit = modal_fit
         self.solver = solver
         self.shrinkage = shrinkage
         self.method = method
+        self.features = features
 
     @one_blas_thread()
     def fit(

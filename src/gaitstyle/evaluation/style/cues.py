@@ -9,6 +9,7 @@ from sklearn.base import BaseEstimator
 
 from gaitstyle.core import (
     Batch,
+    Cycle,
     CyclesLike,
     Floats,
     InputError,
@@ -20,10 +21,14 @@ from gaitstyle.core import (
     project,
     stack_cycles,
     stack_views,
+    unwrap,
 )
+from gaitstyle.evaluation.style import fitting
+from gaitstyle.evaluation.style.covariates import plain_terms
 from gaitstyle.evaluation.style.design import Folds
 from gaitstyle.evaluation.style.evaluate import evaluate
 from gaitstyle.evaluation.style.labelled import Labelled, labelled
+from gaitstyle.measures import comparable_measures
 
 
 def accuracy_by_cue(
@@ -37,11 +42,12 @@ def accuracy_by_cue(
     n_jobs: int | None = None,
     random_state: Seed = 0,
 ) -> pd.DataFrame:
-    """Score a style from body size alone, posture alone and motion alone.
+    """Score a style from body size alone, posture alone, motion alone and timing alone.
 
     Each walker keeps one cue and takes the other two from the average walker. Posture is the
     mean pose, so it holds the body's proportions; motion is the movement about that pose.
-    Both are taken relative to the body's size.
+    Both are taken relative to the body's size. Timing is the stride time and the speed, in a
+    logistic or linear regression; it is no part of the trajectories.
 
     Parameters
     ----------
@@ -52,14 +58,14 @@ def accuracy_by_cue(
     -------
     DataFrame
         The held-out score and its 95% interval (``score``, ``low``, ``high``) for ``size``,
-        ``posture``, ``motion`` and ``all``. Walkers in pixels have no size. The columns' name is
-        the method.
+        ``posture``, ``motion``, ``all`` three and ``timing``. Walkers in pixels have no size, and
+        those without a duration no timing. The columns' name is the method.
 
     Examples
     --------
     >>> table = gs.evaluation.accuracy_by_cue(gs.datasets.make_study(12), "sex", cv=2)
     >>> table.index.tolist(), table.columns.name
-    (['size', 'posture', 'motion', 'all'], 'discriminant')
+    (['size', 'posture', 'motion', 'all', 'timing'], 'discriminant')
     """
     data = labelled(X, y, groups, sample_weight)
     batch = check_body(stack_views(data.X))
@@ -77,8 +83,24 @@ def accuracy_by_cue(
     }
     if batch.unit == "px":
         del cues["size"]
-    table = _score_each(data, batch, cues.values(), estimator, cv, n_jobs, random_state)
-    return table.set_axis(pd.Index(list(cues), name="cue"))
+    seed, cv = as_seed(random_state), list(cv) if isinstance(cv, Iterator) else cv
+    table = _score_each(data, batch, cues.values(), estimator, cv, n_jobs, seed)
+    table = table.set_axis(pd.Index(list(cues), name="cue"))
+    if not np.isnan(batch.durations).any():
+        timed = data._replace(X=plain_terms(_timing(data.X), data.n_people))
+        regression = fitting.plain_regression(fitting.estimator_for(data, estimator))
+        table.loc["timing"] = list(evaluate(timed, regression, cv, 0, None, seed).estimate)
+    return table
+
+
+def _timing(cycles: list[Cycle]) -> pd.DataFrame:
+    """Return the stride time, and the speed if all have one: in m/s, or else in heights."""
+    measures = comparable_measures(cycles)
+    table = pd.DataFrame({"stride_time": [cycle.duration for cycle in cycles]})
+    table["speed"] = [own.parameters["speed"] for own in measures]
+    if table["speed"].hasnans:
+        table["speed"] = [own.per_height.get("speed", np.nan) for own in measures]
+    return table.dropna(axis="columns")
 
 
 def accuracy_by_view(
@@ -136,6 +158,8 @@ def _score_each(
     random_state: Seed,
 ) -> pd.DataFrame:
     """Evaluate several versions of the same walkers, on the same folds."""
+    if getattr(unwrap(estimator).last, "features", None) is not None:
+        raise InputError("Cues and views are parts of the trajectories; leave out features=.")
     seed = as_seed(random_state)
     cv = list(cv) if isinstance(cv, Iterator) else cv
     results = []

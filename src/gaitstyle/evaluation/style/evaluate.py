@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, is_regressor
-from sklearn.linear_model import LogisticRegression, Ridge
 
 from gaitstyle.core import (
     CyclesLike,
@@ -239,7 +238,7 @@ def evaluate_style(
     folds = unadjusted.predictions["fold"].to_numpy()
     splits = [(np.flatnonzero(folds != k), np.flatnonzero(folds == k)) for k in np.unique(folds)]
     _check_enough_people(terms, data.people, folds)
-    baseline = Ridge() if is_regressor(estimator) else LogisticRegression(class_weight="balanced")
+    baseline = fitting.plain_regression(estimator)
     with_terms = data._replace(terms=split_terms(terms, data.people))
     return replace(
         evaluate(with_terms, estimator, splits, n_permutations, n_jobs, seed),
@@ -287,6 +286,7 @@ def evaluate(
 
     folds = walker_folds(data, cv, rng)
     model = fitting.fit_by_person(estimator, data)  # First, so that errors number samples as given.
+    estimator = fitting.with_features_of(model, estimator)
     label_sets = targets if classes is None else classes[targets]
     if _is_a_covariate(data, truth, classes):  # A model would learn from rounding errors alone.
         guess = np.average(truth, weights=data.weights) if classes is None else classes[0]

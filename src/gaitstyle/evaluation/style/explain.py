@@ -33,6 +33,8 @@ _TOP = 5
 class TrajectoryImportance:
     """The result of :func:`trajectory_importance`: tables of joints by axes.
 
+    For a model of angles or other features, they have a row a feature and one column.
+
     Attributes
     ----------
     importance : DataFrame
@@ -60,13 +62,15 @@ class TrajectoryImportance:
     def to_frame(self) -> pd.DataFrame:
         """Return a row a trajectory, the most important first."""
         index = pd.MultiIndex.from_product([self.importance.index, self.importance.columns])
+        index = self.importance.index if self.importance.shape[1] == 1 else index
         names = ("importance", "low", "high", "top_rate")
         columns = {name: getattr(self, name).to_numpy().ravel() for name in names}
         return pd.DataFrame(columns, index).sort_values("importance", ascending=False)
 
     def __repr__(self) -> str:
         table = self.to_frame().head(10).reset_index()
-        title = f"The trajectories that matter most ({fitting.describe_method(self.method)})"
+        kind = "features" if self.importance.shape[1] == 1 else "trajectories"
+        title = f"The {kind} that matter most ({fitting.describe_method(self.method)})"
         return f"{title}\n{table.to_string(index=False, float_format='{:.1%}'.format)}"
 
 
@@ -153,6 +157,7 @@ def trajectory_importance(
     estimator = fitting.estimator_for(data, estimator)
     _unwrap_expressive(estimator)
     model = unwrap(fitting.fit_by_person(estimator, data)).last
+    estimator = fitting.with_features_of(model, estimator)
 
     people, strata = data.people, None
     if not is_regressor(estimator):
@@ -226,7 +231,7 @@ def explain_walker(
         if len(classes) == 2:
             terms, scores = np.vstack([-terms, terms]), [-scores, scores]
     phases = pd.Index(100 * np.arange(terms.shape[1]) / terms.shape[1], name="phase")
-    table = pd.DataFrame(terms[index].T, pd.Index(last.names_, name="joint"), phases)
+    table = pd.DataFrame(terms[index].T, last.importance_.index, phases)
     score = float(scores[index])
     baseline = round(score - float(terms[index].sum()), 9) or 0.0  # Never "-0" from rounding.
     return WalkerExplanation(label, score, baseline, table, last.method_)

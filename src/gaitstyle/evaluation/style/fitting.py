@@ -5,14 +5,16 @@ from typing import Any
 
 import numpy as np
 from sklearn import config_context
-from sklearn.base import BaseEstimator, clone
+from sklearn.base import BaseEstimator, clone, is_regressor
+from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 from sklearn.utils.validation import has_fit_parameter
 
-from gaitstyle.core import GaitError, InputError, Ints, parallel_map, unwrap
+from gaitstyle.core import AXES, GaitError, InputError, Ints, parallel_map, unwrap
 from gaitstyle.evaluation.style.adjustment import adjusted, is_ours
 from gaitstyle.evaluation.style.labelled import Labelled, is_graded
+from gaitstyle.measures import GaitFeatures
 from gaitstyle.threemode import ExpressiveClassifier, ExpressiveRegressor
 
 _DESCRIPTIONS = {
@@ -41,6 +43,11 @@ def estimator_for(data: Labelled, estimator: BaseEstimator | None) -> BaseEstima
     return estimator
 
 
+def plain_regression(estimator: BaseEstimator) -> BaseEstimator:
+    """Return a model for a few standardised numbers, and labels of the kind of `estimator`'s."""
+    return Ridge() if is_regressor(estimator) else LogisticRegression(class_weight="balanced")
+
+
 def fit_by_person(estimator: BaseEstimator, data: Labelled) -> Any:
     """Fit a clone of `estimator`, telling its last step the people if it can use them."""
     model = clone(estimator)
@@ -62,6 +69,17 @@ def fit_by_person(estimator: BaseEstimator, data: Labelled) -> Any:
                 f"{type(last).__name__} needs a table, not cycles. Put "
                 "threemode.FourierFeatures() before it in a Pipeline."
             ) from None
+
+
+def with_features_of(model: BaseEstimator, estimator: BaseEstimator) -> BaseEstimator:
+    """Hold `estimator` to the angles that `model` found in everybody; some people may have more."""
+    features = getattr(unwrap(model).last, "features_", None)
+    _, last, prefix = unwrap(estimator)
+    if not isinstance(features, GaitFeatures) or not is_ours(last):
+        return estimator
+    use = [name for name in features.names_ if not name.endswith(AXES[2] + AXES[3])]
+    use += ["trajectories"] if features.trajectories_ else []
+    return clone(estimator).set_params(**{f"{prefix}features__use": use})
 
 
 def predict_held_out(

@@ -53,7 +53,7 @@ class FeatureSet(NamedTuple):
     odds: float  # How often this set is expected to be the right one.
 
 
-def feature_sets(n_joints: int, n_dims: int) -> dict[str, list[FeatureSet]]:
+def feature_sets(n_harmonics: int, n_joints: int, n_dims: int) -> dict[str, list[FeatureSet]]:
     """List the kinds of style to expect. ``benchmarks/accuracy_style.py`` shows what each adds.
 
     Most styles are broad and alike on both sides, so that the rest is noise. Some, like a limp,
@@ -63,7 +63,7 @@ def feature_sets(n_joints: int, n_dims: int) -> dict[str, list[FeatureSet]]:
     detailed = FeatureSet(slice(None), asymmetry=1, detail=30, penalties=_PENALTIES, odds=1)
     joints = [slice(j * n_dims, (j + 1) * n_dims) for j in range(n_joints)]
     local = detailed._replace(penalties=np.ones(1), odds=1 / n_joints)
-    is_table = n_dims == 1  # Its columns are no joints.
+    is_table = n_harmonics == n_dims == 1  # Its columns are no joints.
     return {
         "broad": [broad],
         "detailed": [detailed],
@@ -168,7 +168,7 @@ def _blend_ridges(
     coef = np.zeros((n_problems, n_outputs, *features.shape[1:]))
     errors = np.zeros((n_problems * n_outputs, n_walkers))
     log_penalty, total = np.zeros((2, n_problems))
-    for chosen in chain(*feature_sets(mirror.n_joints, mirror.n_dims).values()):
+    for chosen in chain(*feature_sets(*mirror.signs.shape).values()):
         scale = _scale(variance, chosen)
         table = mirror.damp(features[..., chosen.trajectories] / scale, chosen.asymmetry)
         table = table.reshape(n_walkers, -1)
