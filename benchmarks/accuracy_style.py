@@ -5,6 +5,7 @@ from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
+from accuracy_preprocessing import trials
 from common import data_folder, kinect, print_table
 from scipy.ndimage import gaussian_filter1d
 from scipy.spatial.transform import Rotation
@@ -181,6 +182,30 @@ def graded_styles():
     print_table("Graded styles of the Schreiber people: held-out R2", ["grade", *models], rows)
 
 
+def features():
+    cycles, table = schreiber()
+    gaits, walks = zip(*trials("gist"), strict=True)
+    gist = gs.study.build_study(walks, pd.DataFrame(gaits)[["person", "gait"]])
+    tasks = {
+        "Kinect, sex": (kinect(), "sex"),
+        "GIST, six gaits": (gist, "gait"),
+        "Schreiber, sex": (cycles, table["gender"], table["person"]),
+        "Schreiber, fast or normal pace": (cycles, table["fast"], table["person"]),
+    }
+    choices = {
+        "trajectories": None,
+        "with stride time and speed": gs.GaitFeatures(["trajectories", "stride_time", "speed"]),
+        "angles": gs.GaitFeatures("angles"),
+    }
+    rows = []
+    for name, task in tasks.items():
+        for method in ("discriminant", "three_mode"):
+            models = (gs.ExpressiveClassifier(method=method, features=f) for f in choices.values())
+            rows.append([name, method, *(percent(score(task, model)) for model in models)])
+    title = "By features: balanced accuracy on held-out people (%)"
+    print_table(title, ["task", "method", *choices], rows)
+
+
 def cues_and_views():
     task = kinect_task(per_person=True)
     cues = evaluation.accuracy_by_cue(*task)["score"]
@@ -327,6 +352,7 @@ def main():
     against_baselines()
     seven_styles()
     graded_styles()
+    features()
     cues_and_views()
     unknown_views()
     honesty()

@@ -88,7 +88,9 @@ def methods(estimator):
 def outputs(estimator, X):
     results = {name: getattr(estimator, name)(X) for name in methods(estimator)}
     return {
-        name: np.array([getattr(row, "positions", row) for row in result])
+        name: np.array(
+            [getattr(row, "positions", row) for row in getattr(result, "values", result)]
+        )
         for name, result in results.items()
     }
 

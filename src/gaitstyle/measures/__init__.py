@@ -1,8 +1,8 @@
 """What a gait study reports: events, stride parameters and joint angles."""
 
 from gaitstyle.measures.comparable import comparable_measures, parameter_unit
-from gaitstyle.measures.height import with_height
 from gaitstyle.measures.features import GaitFeatures
+from gaitstyle.measures.height import with_height
 from gaitstyle.measures.summary import measure_analysis, measures_of
 from gaitstyle.measures.tables import detect_events, gait_parameters, joint_angles
 

@@ -24,9 +24,10 @@ from gaitstyle.core import (
 )
 from gaitstyle.measures.comparable import measures_of_cycle_alone
 from gaitstyle.measures.summary import measures_of
-from gaitstyle.measures.walk import N_PHASES, SIDES
+from gaitstyle.measures.walk import SIDES
 from gaitstyle.threemode import FourierFeatures
 
+_N_PHASES = 50  # As many as the angle curves of a walk have.
 _TILTS = {f"{side}_pelvic_tilt": f"{side}_hip_flexion" for side in SIDES}
 
 
@@ -107,7 +108,7 @@ class GaitFeatures(TransformerMixin, Saveable, BaseEstimator):
         check_is_fitted(self, "scales_")
         trajectories, angles, parameters = self._curves(X)
         curves = self._chosen(trajectories | angles | parameters) * self.scales_[:, None]
-        levels = {"feature": self.names_, "phase": np.arange(N_PHASES) / N_PHASES}
+        levels = {"feature": self.names_, "phase": np.arange(_N_PHASES) / _N_PHASES}
         columns = pd.MultiIndex.from_product(list(levels.values()), names=list(levels))
         return pd.DataFrame(curves.reshape(len(curves), -1), columns=columns)
 
@@ -119,7 +120,7 @@ class GaitFeatures(TransformerMixin, Saveable, BaseEstimator):
         curves = np.array([own.angles for own in measures]).transpose(2, 0, 1)
         angles = dict(zip(measures[0].angle_names, curves, strict=True))
         parameters = {
-            name: np.outer([own.parameters[name] for own in measures], np.ones(N_PHASES))
+            name: np.outer([own.parameters[name] for own in measures], np.ones(_N_PHASES))
             for name in measures[0].parameters
         }
         return [self._trajectories(X), angles, parameters]
@@ -138,7 +139,7 @@ class GaitFeatures(TransformerMixin, Saveable, BaseEstimator):
         terms = self.trajectories_.get_feature_names_out()
         names = [term.removesuffix("_mean") for term in terms if term.endswith("_mean")]
         table = np.asarray(self.trajectories_.transform(X))
-        curves = fourier_series(table.reshape(len(table), -1, len(names), 1), N_PHASES)
+        curves = fourier_series(table.reshape(len(table), -1, len(names), 1), _N_PHASES)
         return dict(zip(names, curves[..., 0].transpose(2, 0, 1), strict=True))
 
     def _chosen(self, curves: dict[str, Floats]) -> Floats:
@@ -161,7 +162,7 @@ class GaitFeatures(TransformerMixin, Saveable, BaseEstimator):
     def get_feature_names_out(self, input_features: ArrayLike | None = None) -> np.ndarray:
         """Return column names such as ``left_knee_flexion_12``, at 12% of the stride."""
         check_is_fitted(self, "scales_")
-        percents = 100 * np.arange(N_PHASES) // N_PHASES
+        percents = 100 * np.arange(_N_PHASES) // _N_PHASES
         return np.array([f"{name}_{at}" for name in self.names_ for at in percents], dtype=object)
 
 
