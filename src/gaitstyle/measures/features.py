@@ -148,7 +148,7 @@ class GaitFeatures(TransformerMixin, Saveable, BaseEstimator):
             if tilt not in self.names_:
                 curves[hip] = curves[hip] - np.nan_to_num(curves[tilt])
         chosen = np.stack([curves[name] for name in self.names_], axis=1)
-        lacking = np.isnan(chosen).any(axis=-1)
+        lacking = np.isnan(chosen.sum(axis=-1))
         if lacking.any():
             walk = lacking.any(axis=1).argmax()
             raise InputError(
