@@ -34,6 +34,7 @@ CASES = {
     pre.Projector: ("cycles", None, {"azimuth": [0, 90]}),
     threemode.FourierFeatures: ("cycles", None, {"n_harmonics": [1, 2]}),
     gs.GaitFeatures: ("cycles", None, {"use": ["angles", ["trajectories", "speed"]]}),
+    gs.NormativeModel: ("cycles", None, {"adjust_for": [(), "leg_length"]}),
     gs.ThreeModePCA: ("cycles", "sex", {"modal_fit": [0.5, 0.9]}),
     gs.ExpressiveClassifier: ("cycles", "sex", {"shrinkage": [0, 1]}),
     gs.ExpressiveRegressor: ("cycles", "speed", {"shrinkage": [0, 1]}),

@@ -36,7 +36,13 @@ if TYPE_CHECKING:
     )
     from gaitstyle.eigenwalker import EigenwalkerModel, GaitIdentifier
     from gaitstyle.io import read, write
-    from gaitstyle.measures import GaitFeatures, detect_events, gait_parameters, joint_angles
+    from gaitstyle.measures import (
+        GaitFeatures,
+        NormativeModel,
+        detect_events,
+        gait_parameters,
+        joint_angles,
+    )
     from gaitstyle.persistence import load, save
     from gaitstyle.preprocessing import GaitPreprocessor, detect_cycles
     from gaitstyle.study import Study, load_study
@@ -54,6 +60,7 @@ __all__ = [
     "GaitPreprocessor",
     "InputError",
     "NoGaitError",
+    "NormativeModel",
     "ReadError",
     "Recording",
     "SkeletonError",
@@ -96,7 +103,13 @@ _NAMES_BY_PART = {
     ),
     "eigenwalker": ("EigenwalkerModel", "GaitIdentifier"),
     "io": ("read", "write"),
-    "measures": ("GaitFeatures", "detect_events", "gait_parameters", "joint_angles"),
+    "measures": (
+        "GaitFeatures",
+        "NormativeModel",
+        "detect_events",
+        "gait_parameters",
+        "joint_angles",
+    ),
     "persistence": ("load", "save"),
     "preprocessing": ("GaitPreprocessor", "detect_cycles"),
     "study": ("Study", "load_study"),

@@ -32,6 +32,7 @@ def sources():
     walk = gs.synthesis.unroll(cycles[0], 3, 30)
     comparison = evaluation.compare_groups(cycles, sex, people.person, n_permutations=99)
     return {
+        "plot_deviation": gs.NormativeModel().fit(cycles, groups=people.person).explain(cycles[0]),
         "plot_group_curves": comparison,
         "plot_group_parameters": comparison,
         "plot_poses": cycles[0],

@@ -4,7 +4,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from gaitstyle.core import Cycle, InputError, Measures
+from gaitstyle.core import (
+    Cycle,
+    CyclesLike,
+    InputError,
+    Measures,
+    as_samples,
+    check_body,
+    like_rows,
+    stack_cycles,
+)
 from gaitstyle.measures.summary import measures_of
 from gaitstyle.measures.walk import SIDES
 
@@ -24,7 +33,22 @@ def parameter_unit(name: str) -> str:
     )
 
 
-def comparable_measures(cycles: list[Cycle]) -> list[Measures]:
+def upright_cycles(X: CyclesLike) -> list[Cycle]:
+    """Return the checked cycles of `X`, on the axes that angles are defined in."""
+    samples = as_samples(X)
+    if not isinstance(samples, list):
+        return check_body(stack_cycles(samples, allow_missing=True)).cycles()
+    cycles = list(samples)
+    for rows in like_rows(samples):
+        given = stack_cycles(samples, allow_missing=True, rows=rows)
+        mended = check_body(given, rows=rows)
+        if mended.positions is not given.positions or mended.unit != given.unit:
+            for row, cycle in zip(rows, mended.cycles(), strict=True):
+                cycles[row] = cycle.replace(measures=samples[row].measures)
+    return cycles
+
+
+def comparable_measures(X: CyclesLike) -> list[Measures]:
     """Return the measures of walks, such that a name means the same in all of them.
 
     If only some cycles carry the measures of their recordings, all are measured from the cycle. If
@@ -33,7 +57,7 @@ def comparable_measures(cycles: list[Cycle]) -> list[Measures]:
 
     Parameters
     ----------
-    cycles : list of Cycle
+    X : Study, list of Cycle, or array of shape (walks, frames, joints, dims)
 
     Returns
     -------
@@ -45,6 +69,7 @@ def comparable_measures(cycles: list[Cycle]) -> list[Measures]:
     >>> len(gs.measures.comparable_measures(cycles))
     3
     """
+    cycles = upright_cycles(X)
     dims = [cycle.n_dims for cycle in cycles]
     if len(set(dims)) > 1:
         raise InputError(

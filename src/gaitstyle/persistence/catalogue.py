@@ -31,6 +31,8 @@ CLASSES = {
     "EigenwalkerModel": "gaitstyle.eigenwalker",
     "GaitIdentifier": "gaitstyle.eigenwalker",
     "Reconstructor": "gaitstyle.eigenwalker",
+    "Deviation": "gaitstyle.measures",
+    "NormativeModel": "gaitstyle.measures",
     "GroupComparison": "gaitstyle.evaluation",
     "Pipeline": "sklearn.pipeline",
 }

@@ -9,6 +9,7 @@ from gaitstyle.plotting.animation import save_animation
 from gaitstyle.plotting.explorer import Explorer, explore
 from gaitstyle.plotting.groups import plot_group_curves, plot_group_parameters
 from gaitstyle.plotting.identity import plot_rank_curve, plot_roc, plot_spectrum, plot_view_map
+from gaitstyle.plotting.norms import plot_deviation
 from gaitstyle.plotting.playing import Player, play
 from gaitstyle.plotting.recording import plot_recording
 from gaitstyle.plotting.scores import plot_confusion, plot_consistency, plot_scores
@@ -25,6 +26,7 @@ __all__ = [
     "plot_confusion",
     "plot_consistency",
     "plot_contributions",
+    "plot_deviation",
     "plot_fit",
     "plot_group_curves",
     "plot_group_parameters",

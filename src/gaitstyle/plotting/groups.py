@@ -11,7 +11,7 @@ import pandas as pd
 import gaitstyle as gs
 from gaitstyle.core import InputError
 from gaitstyle.plotting.canvas import GREY, colour, expect, ink, text
-from gaitstyle.plotting.panels import chosen, closed, name_panel, panels, shared_legend, stride_axis
+from gaitstyle.plotting.panels import chosen, name_panel, panels, shared_legend, stride_axis
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -70,7 +70,7 @@ def plot_group_curves(
         extent = [both_sides["mean"] + sign * both_sides["sd"] for sign in (-1, 1)]
         panel.update_datalim([(0, extent[0].min()), (0, extent[1].max())])  # for one scale
         for group, own in means.groupby("group", sort=False):
-            (percent, mean), (_, sd) = closed(own["mean"]), closed(own["sd"])
+            percent, mean, sd = 100 * own["phase"], own["mean"], own["sd"]
             shade = shades[group]
             band = panel.fill_between(percent, mean - sd, mean + sd, fc=shade, alpha=0.17)
             (line,) = panel.plot(percent, mean, color=shade, lw=1.5)

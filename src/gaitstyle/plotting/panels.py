@@ -6,9 +6,8 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from gaitstyle.core import Bools, Floats, InputError, some
+from gaitstyle.core import Bools, InputError, some
 from gaitstyle.plotting.canvas import ROW_LEGEND, axes, joint_label, legend_above, pyplot
 
 if TYPE_CHECKING:
@@ -61,12 +60,6 @@ def shared_legend(drawn: list[Axes], entries: Mapping[str, Any]) -> None:
         drawn[0].set_title(drawn[0].get_title("left"), loc="left", fontsize="medium", pad=28)
 
 
-def closed(curve: ArrayLike) -> tuple[Floats, Floats]:
-    """Return the percent of the stride and the values of a curve, its start repeated at 100."""
-    values = np.asarray(curve, dtype=float)
-    return np.linspace(0, 100, len(values) + 1), np.append(values, values[0])
-
-
 def stride_axis(ax: Axes, marks: Sequence[tuple[Bools, str]]) -> list[Any]:
     """Label the stride, and under the curves draw a bar for each mark's phases, in its colour."""
     ax.set(xlim=(0, 100), xticks=range(0, 101, 25))
@@ -76,8 +69,8 @@ def stride_axis(ax: Axes, marks: Sequence[tuple[Bools, str]]) -> list[Any]:
     ax.set_ylim(low - (high - low) * room / (1 - min(room, 0.5)), high)
     bars = []
     for row, (marked, shade) in enumerate(marks):
-        percent, is_marked = closed(marked)
-        step = percent[1]
+        step = 100 / len(marked)
+        is_marked = np.append(marked, marked[0]).astype(int)  # 100% is 0% again.
         edges = np.flatnonzero(np.diff(is_marked, prepend=0, append=0)).reshape(-1, 2)
         spans = [((first - 0.5) * step, (after - first) * step) for first, after in edges]
         level = ((row + 0.3) * _BAR_HEIGHT, 0.75 * _BAR_HEIGHT)

@@ -1,0 +1,1 @@
+"""Norms from controls, and how far a walk lies from them."""

@@ -1,0 +1,74 @@
+"""What a norm looks at in a walk. Each side is seen as a left one, from its own heel strike."""
+
+from collections.abc import Collection
+from typing import TypeAlias
+
+import numpy as np
+
+from gaitstyle.core import Cycle, Floats, Measures, as_cycle, fourier_coefficients
+from gaitstyle.measures.norms.build import leg_length
+from gaitstyle.measures.walk import SIDES
+from gaitstyle.synthesis import mirror
+
+#: By the name of a measure without its side, an array of shape (walks, 2 sides, values).
+Profiles: TypeAlias = dict[str, Floats]
+
+# A norm is never narrower than what can be measured: degrees, leg lengths, a parameter's unit.
+_LEAST_ANGLE_SD = 0.5
+_LEAST_MOTION_SD = 0.001
+PARAMETERS = {"speed": 0.02, "cadence": 1.0, "step_width": 3.0, "step_length_asymmetry": 0.01}
+
+_MOVING = ("shoulder", "elbow", "wrist", "hip", "knee", "ankle")
+_HARMONICS = 2  # They hold nearly all of a joint's motion, and little of a tracker's noise.
+
+
+def is_angle(name: str) -> bool:
+    """Tell an angle from a joint's motion and from a parameter."""
+    return name not in PARAMETERS and not name.endswith("_motion")
+
+
+def least_sd(name: str) -> float:
+    """Return the least standard deviation that a norm gives a measure."""
+    return _LEAST_ANGLE_SD if is_angle(name) else PARAMETERS.get(name, _LEAST_MOTION_SD)
+
+
+def sided_names(name: str) -> list[str]:
+    """Return the names under which a measure is reported: one a side, or one for a parameter."""
+    return [name] if name in PARAMETERS else [f"{side}_{name}" for side in SIDES]
+
+
+def measure_profiles(measures: list[Measures], without: Collection[str]) -> Profiles:
+    """Return the angle curves, and the parameters but those `without`."""
+    both = [(own, own.mirror()) for own in measures]
+    angles = np.array([[side.angles for side in sides] for sides in both])
+    profiles = {
+        name.removeprefix("left_"): angles[..., i]
+        for i, name in enumerate(measures[0].angle_names)
+        if name.startswith("left_")
+    }
+    return profiles | {
+        name: np.array([[[side.parameters[name]] for side in sides] for sides in both])
+        for name in PARAMETERS
+        if name not in without
+    }
+
+
+def motion_profiles(cycles: list[Cycle]) -> Profiles:
+    """Return the harmonics of each joint's path, in leg lengths.
+
+    They show what no angle does, such as a leg that swings outward. The joint's mean place is left
+    out, since it tells of the body's build. An image's paths tell of the camera, and are NaN.
+    """
+    shape = (len(cycles), len(SIDES), 2 * _HARMONICS * 3)
+    profiles = {f"{joint}_motion": np.full(shape, np.nan) for joint in _MOVING}
+    for i, cycle in enumerate(map(as_cycle, cycles)):
+        if cycle.n_dims == 2:
+            continue
+        size = leg_length(cycle)
+        for side, seen in enumerate([cycle, mirror(cycle)]):
+            harmonics = fourier_coefficients(seen.positions, _HARMONICS)[1:] / size
+            for joint in _MOVING:
+                if f"left_{joint}" in seen.names:
+                    own = harmonics[:, seen.names.index(f"left_{joint}")]
+                    profiles[f"{joint}_motion"][i, side] = own.ravel()
+    return profiles
