@@ -7,11 +7,13 @@ import ezc3d
 import numpy as np
 import pandas as pd
 from common import data_folder, print_table
+from filming import film
 
 import gaitstyle as gs
 
 SIDES = ("left", "right")
 EVENT_NAMES = {"strike": r"(Foot Strike\d?|HS)", "off": r"(Foot Off|TO)"}
+GAP = -32768  # in the packed sets
 HEELS = r"(.*:)?{}(HEE|_FCC|\.Heel)"
 # Ours, Plug-in Gait's, and which of its three components.
 ANGLES = {
@@ -210,7 +212,54 @@ def angles():
     print_table("Degrees from Plug-in Gait", header, rows)
 
 
+def runners():
+    """Compare each run's mean speed with the setting of its treadmill."""
+    labels = pd.read_csv(data_folder() / "runners/labels.csv")
+    with np.load(data_folder() / "runners/motion.npz") as packed:
+        names = packed["names_a"].tolist()
+        points = [np.where(packed[t] == GAP, np.nan, packed[t]) for t in labels["trial"]]
+    runs = [
+        gs.Recording(own, names, rate) for own, rate in zip(points, labels["rate"], strict=True)
+    ]
+    ours = pd.DataFrame([gs.gait_parameters(run).mean(numeric_only=True) for run in runs])
+    rows = [
+        (belt, len(own), agreement(own["speed"] - belt, 2), f"{own['stance'].median():.2f}")
+        for belt, own in ours.groupby(labels["speed"])
+    ]
+    print_table("Runners", ["belt, m/s", "runs", "speed", "median stance"], rows)
+
+
+def filmed(n_clips=5):
+    """Film Schreiber's cycles with a simulated camera, and compare with their measures in 3-D."""
+    people = pd.read_csv(data_folder() / "schreiber/anthropometrics.csv", index_col="subjectID")
+    with_feet = gs.GaitPreprocessor(joints=[*gs.JOINTS[1:], *gs.core.FOOT_JOINTS])
+    rng, errors, leg_shares = np.random.default_rng(0), [], []
+    for path, walk in lab_walks()["Schreiber"].items():
+        cycle, height = with_feet.analyze(walk).cycle, people["height"][int(path.name[:7])]
+        true = gs.measures.measures_of(cycle)
+        leg_shares.append(true.parameters["leg_length"] / height / 1000)
+        for _ in range(n_clips):
+            analysis = gs.GaitPreprocessor().analyze(film(cycle, rng)[0])
+            if analysis.cycle:
+                seen = gs.measures.with_height(gs.measures.measure_analysis(analysis), height)
+                rms = np.sqrt(np.mean((seen.angles - true.angles) ** 2, axis=0))
+                apart = pd.Series(dict(seen.parameters)) - pd.Series(dict(true.parameters))
+                errors.append({**apart.abs(), **dict(zip(true.angle_names, rms, strict=True))})
+    table = pd.DataFrame(errors)
+    names = ["speed", "step_length", "step_width", "stance"]
+    names += ["left_hip_flexion", "left_knee_flexion", "left_ankle_dorsiflexion"]
+    rows = [
+        (n, table[n].count(), f"{table[n].median():.2g}", f"{table[n].quantile(0.95):.2g}")
+        for n in names
+    ]
+    title = f"{len(table)} of {n_clips * len(leg_shares)} clips from any side"
+    print_table(title, ["measure", "clips that give it", "median error", "95th percentile"], rows)
+    print(f"\nThigh plus shank over height: {np.mean(leg_shares):.3f}, SD {np.std(leg_shares):.3f}")
+
+
 if __name__ == "__main__":
     events()
     parameters()
+    runners()
     angles()
+    filmed()

@@ -32,7 +32,9 @@ def frame_angles(walk: Walk) -> dict[str, Floats]:
 
     tilt = -_elevation(segment("pelvis", PELVIS_FRONT))
     angles: dict[str, Floats] = {}
-    feet = [walk.point(f"{side}_toe") - walk.foot(side, "heel", "ankle") for side in SIDES]
+    feet: list[Floats] = [
+        walk.point(f"{side}_toe") - walk.foot(side, "heel", "ankle") for side in SIDES
+    ]
     for side, outward, foot, flat in zip(
         SIDES, (1, -1), feet, _flat_pitches(walk, feet), strict=True
     ):
@@ -81,7 +83,7 @@ def _flat_pitches(walk: Walk, feet: list[Floats]) -> list[float]:
     has_heels = {"left_heel", "right_heel"} <= set(walk.joints.names)
     otherwise = 0.0 if has_heels else np.nan
     if not np.isnan(pitches).all():
-        otherwise = np.nanmean(pitches)
+        otherwise = float(np.nanmean(pitches))
     return [otherwise if np.isnan(pitch) else pitch for pitch in pitches]
 
 

@@ -26,7 +26,7 @@ def in_metres(height: float) -> float:
 def with_height(measures: Measures, height: float) -> Measures:
     """Fill in the lengths and the speed of a walk without a scale, from the walker's height.
 
-    Thigh plus shank are taken to be 48% of the height. Measures in mm stay as they are.
+    Thigh plus shank are taken to be 47.2% of the height. Measures in mm stay as they are.
 
     Parameters
     ----------
@@ -41,7 +41,7 @@ def with_height(measures: Measures, height: float) -> Measures:
     >>> measures.parameters["speed"]
     nan
     >>> round(gs.measures.with_height(measures, 1.75).parameters["leg_length"])
-    840
+    826
     """
     metres = in_metres(height)
     scaled = {name: value * metres for name, value in measures.per_height.items()}

@@ -1,11 +1,21 @@
 """The walk in a preprocessed recording, a clip or a cycle, and what each of them does not show."""
 
+import re
 from dataclasses import replace
 from typing import cast
 
 import numpy as np
 
-from gaitstyle.core import USUAL_STRIDE_TIME, Bools, Cycle, Floats, Recording, SkeletonError, Unit
+from gaitstyle.core import (
+    USUAL_STRIDE_TIME,
+    Bools,
+    Cycle,
+    Floats,
+    Recording,
+    SkeletonError,
+    Unit,
+    resample,
+)
 from gaitstyle.measures.walk import PELVIS_FRONT, SIDES, UP, Walk, known_mean, known_median
 from gaitstyle.preprocessing import GaitAnalysis, Steps, fill_gaps, find_steps, low_pass
 
@@ -31,13 +41,24 @@ _NOT_IN_A_CLIP = frozenset(
 _NEAR_SIDE, _NEAR_FRONT = 45, 30
 # In a bare image, hips and shoulders this many legs apart show a view 20 degrees from the side.
 _FLANKS_APART = 0.1
+# A toe point with such a name lies by the first or the fifth toe, 10 degrees off the foot's axis.
+_AT_THE_FOOTS_EDGE = re.compile(
+    r"([15](th|meta?|mt)?|[fv]mh?|med|lat|in|out|(big|small).?toe|(first|fifth).?metatarsal)$",
+    re.IGNORECASE,
+)
 
 
 def walk_of_analysis(analysis: GaitAnalysis) -> Walk:
     """Return a preprocessed recording, with every stride of both feet."""
     joints, unseen = cast(Recording, analysis.joints), frozenset[str]()
-    if analysis.walker is not None:
-        joints, unseen = analysis.walker, _unseen_from(analysis.azimuths) | _NOT_IN_A_CLIP
+    if (walker := analysis.walker) is not None:
+        positions = resample(walker.stride.positions, walker.phases)
+        positions[..., 0] += walker.travel * walker.phases[:, None]
+        joints = Recording(positions, walker.stride.names, joints.rate, unit=None)
+        unseen = _unseen_from(walker.azimuths) | _NOT_IN_A_CLIP
+    toes = analysis.mapping.sources.get("left_toe", ()) if analysis.mapping else ()
+    if len(toes) == 1 and _AT_THE_FOOTS_EDGE.search(toes[0]):
+        unseen |= {"foot_progression"}
     steps = find_steps(joints)
     if analysis.pelvis_front is not None:
         front = Recording(analysis.pelvis_front[:, None], [PELVIS_FRONT], joints.rate)
@@ -47,9 +68,9 @@ def walk_of_analysis(analysis: GaitAnalysis) -> Walk:
     return Walk(joints, steps, steps.strides(), unseen)
 
 
-def _unseen_from(azimuths: tuple[float, ...]) -> frozenset[str]:
+def _unseen_from(azimuths: Floats) -> frozenset[str]:
     """Return what no pass of a clip shows, given the degrees from which each is seen."""
-    from_side = np.abs(np.array(azimuths) % 180 - 90)
+    from_side = np.abs(azimuths % 180 - 90)
     unseen = _FROM_NO_VIEW
     if from_side.min() > _NEAR_SIDE:
         unseen |= _FROM_THE_SIDE
@@ -106,6 +127,12 @@ def first_period(walk: Walk, analysis: GaitAnalysis) -> tuple[Walk, float]:
     """
     start, end = np.concatenate([*walk.strides, _kept_spans(analysis)])[0]
     joints = walk.joints
+    if (walker := analysis.walker) is not None:  # Its pass may be shorter than a period.
+        seen = ~np.isnan(walker.phases)
+        first, stride = np.interp(start, joints.times[seen], walker.phases[seen]), walker.stride
+        later = resample(stride.positions, first + np.arange(stride.n_frames) / stride.n_frames)
+        travel = np.array([walker.travel, 0, 0])
+        return _repeated(stride.replace(positions=later), travel, walk.unseen), start
     n_frames = round((end - start) * joints.rate)
     times = np.linspace(start, end, n_frames + 1)
     period = walk.at(joints.positions.reshape(joints.n_frames, -1), times)
@@ -152,7 +179,9 @@ def _repeated(period: Cycle, travel: Floats, unseen: frozenset[str]) -> Walk:
         steps = find_steps(joints)
     except SkeletonError:  # It lacks a foot.
         none: list[Floats] = [np.empty(0), np.empty(0)]
-        steps = Steps(np.full((len(phases), 3), np.nan), none, none, [[], []])
+        steps = Steps(
+            np.full((len(phases), 3), np.nan), np.zeros(len(phases), bool), none, none, [[], []]
+        )
     strides = []
     for side, strikes in enumerate(steps.strikes):
         # Without a strike, a cycle's convention holds: the left foot's is at its start.

@@ -67,7 +67,8 @@ def _first_between(times: Floats, starts: Floats, ends: Floats) -> Floats:
 
 def _flat_velocity(walk: Walk, side: int, strikes: Floats, stances: Floats) -> Floats:
     """Return the level velocity (strides, 3) of a foot while it lies flat after each strike."""
-    times = strikes[:, None] + stances[:, None] * _FOOT_FLAT
+    is_backward = walk.at(walk.steps.backward[:, None], strikes) > 1 / 2
+    times = strikes[:, None] + stances[:, None] * np.where(is_backward, 1 - _FOOT_FLAT, _FOOT_FLAT)
     foot = [walk.point(f"{SIDES[side]}_{part}") for part in ("heel", "ankle", "toe")]
     moved = known_mean(np.array([np.diff(walk.at(point, times), axis=1)[:, 0] for point in foot]))
     return moved * LEVEL / np.diff(times)

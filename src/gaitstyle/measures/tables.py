@@ -20,10 +20,17 @@ from gaitstyle.measures.strides import SCALED, stride_parameters
 from gaitstyle.measures.walk import SIDES
 from gaitstyle.preprocessing import GaitAnalysis, GaitPreprocessor
 
+_ONLY_FOR_CYCLES = {"n_frames", "joints", "cycle", "events", "normalize", "view"}
 
-def _analyze(recording: Recording, settings: dict[str, Any]) -> GaitAnalysis:
+
+def _analyze(
+    recording: Recording, settings: dict[str, Any], needs_gait: bool = True
+) -> GaitAnalysis:
+    if idle := sorted(_ONLY_FOR_CYCLES & settings.keys()):
+        raise InputError(f"{idle[0]}= shapes a cycle, and would change no measure. Leave it out.")
     analysis = GaitPreprocessor(**settings).analyze(recording)
-    if analysis.error:
+    is_upright = analysis.tilt is not None  # and in 3-D
+    if analysis.error and (needs_gait or not is_upright):
         raise analysis.error
     return analysis
 
@@ -33,7 +40,8 @@ def detect_events(recording: Recording, **settings: Any) -> pd.DataFrame:
 
     A foot lands 35 ms after its heel is furthest ahead of the pelvis, and leaves when its toe is
     furthest behind (Zeni et al. 2008). The ankle stands in for either. Steps in a turn count, but
-    none that lies more than a stride from any walking.
+    none that lies more than a stride from any walking. A runner's foot leaves as the knee is
+    straightest, and a backward walk is read as a forward one in reverse.
 
     Parameters
     ----------
@@ -177,10 +185,7 @@ def joint_angles(walk: Recording | Cycle, **settings: Any) -> pd.DataFrame:
     (62, {'tilt_known': False})
     """
     if not isinstance(walk, Cycle):
-        analysis = GaitPreprocessor(**settings).analyze(walk)
-        is_upright = analysis.tilt is not None  # which is all that angles in 3-D need
-        if analysis.error and not is_upright:
-            raise analysis.error
+        analysis = _analyze(walk, settings, needs_gait=False)
         measured = facing_when_still(walk_of_analysis(analysis), analysis)
     elif settings:
         raise InputError(f"{', '.join(settings)} applies to a Recording, and this is a Cycle.")

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from gaitstyle.core import Floats, Recording
+from gaitstyle.core import Bools, Floats, Recording
 from gaitstyle.preprocessing import Steps
 
 SIDES = ("left", "right")
@@ -15,7 +15,7 @@ LEVEL = 1 - UP
 PELVIS_FRONT = "pelvis_front"
 
 # Thigh plus shank over stature: the mean of the 18 adults of Schreiber and Moissenet (2019).
-_LEG_IN_HEIGHTS = 0.48
+_LEG_IN_HEIGHTS = 0.472
 _MM_A_METRE = 1000
 
 
@@ -51,7 +51,7 @@ class Walk:
         shared = (part for part in parts if {f"left_{part}", f"right_{part}"} <= names)
         return self.point(f"{side}_{next(shared, None)}")
 
-    def at(self, values: Floats, times: Floats) -> Floats:
+    def at(self, values: Floats | Bools, times: Floats) -> Floats:
         """Interpolate `values` (frames, n) at `times` of any shape; NaN where a time is."""
         is_unknown = np.isnan(times)
         frames = np.where(is_unknown, 0, times * self.joints.rate).clip(0, len(values) - 1)
@@ -92,4 +92,6 @@ def known_mean(values: Floats) -> Floats:
 def known_median(values: Floats) -> float:
     """Return the median of all values that are not NaN, or NaN."""
     known = np.sort(values[~np.isnan(values)])  # ten times as fast as np.median on a few values
-    return float(known[len(known) // 2] + known[(len(known) - 1) // 2]) / 2 if len(known) else np.nan
+    return (
+        float(known[len(known) // 2] + known[(len(known) - 1) // 2]) / 2 if len(known) else np.nan
+    )

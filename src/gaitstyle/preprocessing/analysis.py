@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from gaitstyle.core import JOINTS, Bools, Cycle, Floats, GaitError, Recording, count
 from gaitstyle.preprocessing.joints.mapping import JointMapping
 from gaitstyle.preprocessing.strides.extraction import Stride
+from gaitstyle.preprocessing.tracks.clip import ClipWalker
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -28,11 +29,9 @@ class GaitAnalysis:
         exchanged sides put back, and neither filled nor filtered.
     fitted : Recording or None
         In 2-D, the fitted walker in the recording's own image; NaN where nobody walks steadily.
-    walker : Recording or None
-        In 2-D, the fitted 3-D walker at each frame's phase, going along x, without a unit. What
-        the camera does not show of it is a guess.
-    azimuths : tuple of float
-        In 2-D, the degrees from which each pass is seen.
+    walker : NamedTuple or None
+        In 2-D, the fitted 3-D ``stride``, its ``travel``, its ``phases`` in each frame, and the
+        ``azimuths`` from which the passes are seen.
     pelvis_front : ndarray of shape (frames, 3), or None
         Where the hips come from markers on the pelvis: the direction from those behind to the
         ASIS, upright like `joints`, but neither filled nor filtered.
@@ -79,8 +78,7 @@ class GaitAnalysis:
     tilt: float | None = None
     slope: float | None = None
     picture: str | None = None
-    walker: Recording | None = None
-    azimuths: tuple[float, ...] = ()
+    walker: ClipWalker | None = None
     pelvis_front: Floats | None = None
 
     def summary(self) -> dict[str, Any]:

@@ -142,7 +142,6 @@ def _clip_cycle(
     clip = FittedClip(joints, camera)
     analysis.joints, analysis.fitted = clip.repaired(), clip.fitted()
     analysis.walker = clip.walker()
-    analysis.azimuths = tuple(float(one.view()[0]) for one in clip.fit.passes)
     analysis.strides, analysis.side = clip.strides(choice.events), "left"
     analysis.gait, analysis.picture = public_name(clip.kind()), clip.track.picture
     analysis.setting = "overground" if clip.overground else "treadmill"

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gaitstyle.core import Floats, Recording
+from gaitstyle.core import Bools, Floats, Recording
 from gaitstyle.preprocessing.limbs import SIDES, foot_point
 from gaitstyle.preprocessing.signals.sampling import sample
-from gaitstyle.preprocessing.strides.events import foot_offs, heel_strikes, measure_gait
+from gaitstyle.preprocessing.strides.events import Gait, foot_offs, heel_strikes, measure_gait
 from gaitstyle.preprocessing.strides.kinds import gait_kinds, public_name
 from gaitstyle.preprocessing.strides.walking import measure_motion, walking_faults
 from gaitstyle.preprocessing.vectors import length, or_zero
@@ -22,6 +22,8 @@ class Steps(NamedTuple):
     ----------
     forward : ndarray of shape (frames, 3)
         The level direction that the walker faces.
+    backward : ndarray of bool, of shape (frames,)
+        Where the walker goes against it.
     strikes, offs : list of ndarray
         Seconds from the first frame.
     kinds : list of list
@@ -35,6 +37,7 @@ class Steps(NamedTuple):
     """
 
     forward: Floats
+    backward: Bools
     strikes: list[Floats]
     offs: list[Floats]
     kinds: list[list[str | None]]
@@ -67,25 +70,48 @@ def find_steps(joints: Recording) -> Steps:
     ['walking', 'walking', 'walking']
     """
     gait = measure_gait(joints)
-    sides = range(len(SIDES))
-    strikes = [heel_strikes(gait, side) for side in sides]
+    strikes, offs = _forward_events(joints, gait)
+    if gait.backward.any():
+        # A backward walk is a forward one in reverse: the toe lands, and the heel leaves last.
+        reverse = joints.replace(positions=joints.positions[::-1], confidence=None)
+        heels, toes = _forward_events(reverse, measure_gait(reverse))
+        strikes, offs = _joined(gait, strikes, toes), _joined(gait, offs, heels)
+
     spans = np.concatenate([_spans(own) for own in strikes])
     found: list[str | None] = []
     if len(spans):
         motion = measure_motion(gait, spans)
         verdicts = zip(walking_faults(gait, spans, motion), gait_kinds(motion), strict=True)
         found = [None if fault else public_name(kind) for fault, kind in verdicts]
-    n_left = len(strikes[0][1:])
-    kinds = [found[:n_left], found[n_left:]]
-    offs = foot_offs(joints, gait, strikes)
     if "running" in found:
-        runs = np.array([kind == "running" for kind in found if kind], dtype=float)
-        middles = spans[[bool(kind) for kind in found]].mean(axis=1)
-        order = np.argsort(middles)
+        strides = sorted(
+            (span.mean(), kind) for span, kind in zip(spans, found, strict=True) if kind
+        )
+        middles, kinds = zip(*strides, strict=True)
         for side, own in zip(SIDES, offs, strict=True):
-            in_run = np.interp(own, middles[order], runs[order]) > 1 / 2
+            in_run = np.interp(own, middles, np.array(kinds) == "running") > 1 / 2
             own[in_run] = _push_offs(joints, side, own[in_run])
-    return Steps(gait.forward, strikes, offs, kinds)
+    n_left = len(_spans(strikes[0]))
+    return Steps(gait.forward, gait.backward, strikes, offs, [found[:n_left], found[n_left:]])
+
+
+def _forward_events(joints: Recording, gait: Gait) -> tuple[list[Floats], list[Floats]]:
+    """Return both feet's strikes and offs by the rules of a forward walk."""
+    strikes = [heel_strikes(gait, side) for side in range(len(SIDES))]
+    return strikes, foot_offs(joints, gait, strikes)
+
+
+def _joined(gait: Gait, forward: list[Floats], in_reverse: list[Floats]) -> list[Floats]:
+    """Take each foot's events from `forward` or, where it goes backward, from reversed time."""
+    last = (len(gait.backward) - 1) / gait.rate
+
+    def goes_backward(times: Floats) -> Bools:
+        return gait.backward[np.rint(times * gait.rate).astype(int)]
+
+    return [
+        np.union1d(own[~goes_backward(own)], (last - others)[goes_backward(last - others)])
+        for own, others in zip(forward, in_reverse, strict=True)
+    ]
 
 
 def _push_offs(joints: Recording, side: str, furthest: Floats) -> Floats:

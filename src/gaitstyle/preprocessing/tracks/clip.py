@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -57,6 +58,27 @@ def as_keypoints(recording: Recording, joints: Recording, mapping: JointMapping)
         sure[:, joint] = np.fmax.reduce(confidence[:, points], axis=1)
     known = recording.confidence is not None
     return joints.replace(positions=positions, names=names, confidence=sure if known else None)
+
+
+class ClipWalker(NamedTuple):
+    """The 3-D walker that was fitted to a clip. What the camera does not show of it is a guess.
+
+    Attributes
+    ----------
+    stride : Cycle
+        Without a unit, and from any phase.
+    travel : float
+        How far it goes along x in a stride.
+    phases : ndarray of shape (frames,)
+        In strides; NaN between the passes.
+    azimuths : ndarray of shape (passes,)
+        Degrees.
+    """
+
+    stride: Cycle
+    travel: float
+    phases: Floats
+    azimuths: Floats
 
 
 class FittedClip:
@@ -196,16 +218,20 @@ class FittedClip:
             positions[one.track.frames] = upright @ self.track.axes
         return self.joints.replace(positions=positions, confidence=None)
 
-    def walker(self) -> Recording:
-        """Return the 3-D walker at each frame's phase, going along x; NaN between passes."""
-        names = self.fit.names
-        points = np.full((self.joints.n_frames, len(names), 3), np.nan)
+    def walker(self) -> ClipWalker:
+        """Return the 3-D walker, with the joints that were seen, and its phase in each frame."""
+        phases, names = np.full(self.joints.n_frames, np.nan), np.array(self.fit.names)
         for one in self.fit.passes:
-            points[one.track.frames] = fourier_series(self.fit.walker, one.phases)
-            points[one.track.frames, :, 0] += self.stride_length * one.phases[:, None]
+            phases[one.track.frames] = self.direction * one.phases
         # The fit always holds the pelvis and the feet, which the steps need.
         kept = self._shown() | [name == "pelvis" or name.endswith("ankle") for name in names]
-        return Recording(points[:, kept], np.array(names)[kept].tolist(), self.joints.rate, None)
+        stride = self._stride(np.arange(_N_PHASES) / _N_PHASES)[:, kept]
+        return ClipWalker(
+            Cycle(stride, names[kept].tolist(), self.seconds, unit=None),
+            self.direction * self.stride_length,
+            phases,
+            azimuths=np.array([one.view()[0] for one in self.fit.passes]),
+        )
 
     def repaired(self) -> Recording:
         """Return the joints, upright, with left and right put back where both were exchanged."""
