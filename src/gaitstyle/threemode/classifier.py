@@ -264,6 +264,11 @@ class ExpressiveClassifier(ClassifierMixin, ExpressiveEstimator):
         log_priors = np.log(class_weights) if is_stated else np.zeros_like(totals)
         return task._replace(weights=weights), people, weights, log_priors
 
+    def _task_of(self, training: Training, labels: np.ndarray) -> tuple[Task, Ints]:
+        self.classes_, codes = as_classes(labels)
+        task, people, _, _ = self._task(training, codes[None])
+        return task, people
+
     def _class_weights(self, totals: Floats) -> Floats:
         if isinstance(self.class_weight, dict):
             unknown = [key for key in self.class_weight if key not in self.classes_.tolist()]
@@ -297,14 +302,14 @@ class ExpressiveClassifier(ClassifierMixin, ExpressiveEstimator):
 
     def _score_each(self, training: Training, codes: Ints, test: Floats) -> Floats:
         task, people, weights, log_priors = self._task(training, codes)
+        contrasts = class_contrasts(len(self.classes_))
         # Among equally likely classes, the confidence cannot change a prediction.
-        needs_confidence = not np.allclose(log_priors, log_priors[:, :1], rtol=0, atol=1e-9)
-        rule = self._learn_many(task, people, needs_confidence)
-        scores = apply_rule(rule.coef, rule.intercept, test) @ class_contrasts(len(self.classes_)).T
-        if needs_confidence:
-            factors, _ = _calibrate(rule, people, codes, weights, log_priors).T
-            scores = factors[:, None, None] * scores + log_priors[:, None]
-        return scores
+        if np.allclose(log_priors, log_priors[:, :1], rtol=0, atol=1e-9):
+            return self._test_outputs(task, people, test) @ contrasts.T
+        rule = self._learn_many(task, people, hold_out=True)
+        factors, _ = _calibrate(rule, people, codes, weights, log_priors).T
+        scores = apply_rule(rule.coef, rule.intercept, test) @ contrasts.T
+        return factors[:, None, None] * scores + log_priors[:, None]
 
 
 def _calibrate(

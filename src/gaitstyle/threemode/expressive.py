@@ -34,8 +34,8 @@ from gaitstyle.threemode.base import (
     as_trajectories,
     by_joint_and_axis,
 )
-from gaitstyle.threemode.methods import discriminant, three_mode
-from gaitstyle.threemode.methods.task import Rule, Task, apply_rule, fit_prototypes
+from gaitstyle.threemode.methods import discriminant, discriminant_batched, three_mode
+from gaitstyle.threemode.methods.task import Rule, Task, apply_rule, fit_prototypes, importance
 from gaitstyle.threemode.pca import ThreeModePCA
 
 _THREE_MODE_SETTINGS = ("modal_fit", "solver", "shrinkage")
@@ -176,6 +176,24 @@ class ExpressiveEstimator(WalkerEstimator):
             return np.array([clone(self).fit(X, y, **extras).predict(X_test) for y in labels])
         return model._predict_each(training, labels[:, training.rows], model._walkers(X_test))
 
+    @one_blas_thread()
+    def importance_of(
+        self,
+        X: WalkersLike,
+        y: Labels,
+        sample_weight: Labels | None = None,
+        groups: Labels | None = None,
+    ) -> Floats:
+        """Return ``fit(...).importance_`` as a flat array, without the rest of a fit."""
+        model = clone(self)
+        training = model._training(X, y, sample_weight, groups)
+        task, people = model._task_of(training, training.labels(X, y))
+        (coef,) = model._learn_many(task, people, hold_out=False).coef
+        _, (slopes,) = fit_prototypes(
+            task if model.method_ == "discriminant" else task.unweighted()
+        )
+        return importance(coef, slopes)
+
     def stack(self, X: WalkersLike, X_test: WalkersLike) -> tuple[Batch, Batch]:
         """Return training and test walkers as the numbers that the model would learn from.
 
@@ -203,6 +221,9 @@ class ExpressiveEstimator(WalkerEstimator):
     def _walkers(self, X: WalkersLike) -> Floats:
         check_is_fitted(self, "mean_")
         return super()._walkers(X if self.features_ is None else self.features_.transform(X))
+
+    def _task_of(self, training: Training, labels: np.ndarray) -> tuple[Task, Ints]:
+        raise NotImplementedError
 
     def _predict_each(self, training: Training, labels: np.ndarray, test: Floats) -> np.ndarray:
         raise NotImplementedError
@@ -268,10 +289,7 @@ class ExpressiveEstimator(WalkerEstimator):
         self.mean_ = mean.reshape(self.mean_.shape)
         self.shrinkage_ = float(rule.shrinkage[0])
         self.weights_ = by_joint_and_axis(rule.weights[0], self.names_)
-        # Each trajectory's part in the distance between the prototypes' scores. A trajectory
-        # that only cancels noise in others has a large coefficient, but no part in this.
-        parts = np.maximum(np.einsum("rnm,rnm->m", rule.coef[0], slopes), 0)
-        self.importance_ = by_joint_and_axis(parts / (parts.sum() or 1), self.names_)
+        self.importance_ = by_joint_and_axis(importance(rule.coef[0], slopes), self.names_)
         self.population_ = population.describe(task.walkers, task.weights[0], people)
         return rule, slopes.reshape(-1, *self.mean_.shape)
 
@@ -279,6 +297,13 @@ class ExpressiveEstimator(WalkerEstimator):
         if self.method_ == "discriminant":
             return discriminant.learn(task, people, self.names_)
         return three_mode.learn_many(task, people, self._settings(), self._layout(), hold_out)
+
+    def _test_outputs(self, task: Task, people: Ints, test: Floats) -> Floats:
+        """Return the outputs (problems, test walkers, outputs) of each problem's rule."""
+        if self.method_ == "discriminant":
+            return discriminant_batched.outputs(task, people, self.names_, as_trajectories(test))
+        rule = self._learn_many(task, people, hold_out=False)
+        return apply_rule(rule.coef, rule.intercept, test)
 
     def _runs(self, training: Training, n_sets: int, n_outputs: int) -> list[slice]:
         """Split many label sets into runs whose working arrays stay small."""

@@ -5,10 +5,10 @@ from typing import Self
 import numpy as np
 from sklearn.base import BaseEstimator, RegressorMixin
 
-from gaitstyle.core import Floats, Labels, as_numbers, check_number, one_blas_thread
+from gaitstyle.core import Floats, Ints, Labels, as_numbers, check_number, one_blas_thread
 from gaitstyle.threemode.base import WalkersLike
 from gaitstyle.threemode.expressive import ExpressiveEstimator, Training
-from gaitstyle.threemode.methods.task import apply_rule
+from gaitstyle.threemode.methods.task import Task
 
 
 class ExpressiveRegressor(RegressorMixin, ExpressiveEstimator):
@@ -84,8 +84,8 @@ class ExpressiveRegressor(RegressorMixin, ExpressiveEstimator):
     ) -> Self:
         """Learn the style from a number a walker; see :meth:`ExpressiveClassifier.fit`."""
         training = self._training(X, y, sample_weight, groups)
-        grades = as_numbers("y", training.labels(X, y), len(training.walkers))
-        task, people = training.task(grades[None, :, None], contrasts=None)
+        task, people = self._task_of(training, training.labels(X, y))
+        grades = task.targets.ravel()
         rule, (self.slope_,) = self._learn(task, people, hold_out=False)
         self.target_mean_ = float(np.average(grades, weights=training.weights))
         self.target_std_ = float(np.sqrt(np.cov(grades, aweights=training.weights, ddof=0)))
@@ -114,10 +114,14 @@ class ExpressiveRegressor(RegressorMixin, ExpressiveEstimator):
         self.intercept_ = self.intercept_ + mean_grade - self._outputs(walkers).mean()
         return self
 
+    def _task_of(self, training: Training, labels: np.ndarray) -> tuple[Task, Ints]:
+        grades = as_numbers("y", labels, len(training.walkers))
+        return training.task(grades[None, :, None], contrasts=None)
+
     def _predict_each(self, training: Training, labels: np.ndarray, test: Floats) -> np.ndarray:
         grades = as_numbers("y", labels.ravel(), labels.size).reshape(*labels.shape, 1)
         predicted = np.empty((len(grades), len(test)))
         for run in self._runs(training, len(grades), n_outputs=1):
-            rule = self._learn_many(*training.task(grades[run], contrasts=None), hold_out=False)
-            predicted[run] = apply_rule(rule.coef, rule.intercept, test)[..., 0]
+            task, people = training.task(grades[run], contrasts=None)
+            predicted[run] = self._test_outputs(task, people, test)[..., 0]
         return predicted

@@ -110,3 +110,21 @@ def test_splits_from_a_generator_serve_every_cue():
         for cv in (GroupKFold(3), GroupKFold(3).split(*task))
     ]
     assert tables[0].equals(tables[1])
+
+
+@pytest.mark.parametrize("method", ["discriminant", "three_mode"])
+@pytest.mark.parametrize(
+    ("kind", "label"), [(gs.ExpressiveClassifier, "sex"), (gs.ExpressiveRegressor, "age")]
+)
+def test_the_quick_resamples_equal_whole_fits(kind, label, method):
+    class Plain(kind):
+        """A subclass takes no shortcut."""
+
+    study = gs.datasets.make_study(12, n_walks=2)
+    quick, plain = (
+        gs.evaluation.trajectory_importance(
+            study, label, estimator=model(method=method), n_resamples=3
+        )
+        for model in (kind, Plain)
+    )
+    np.testing.assert_allclose([quick.low, quick.high], [plain.low, plain.high], atol=1e-9)

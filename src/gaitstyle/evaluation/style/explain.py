@@ -12,6 +12,7 @@ from gaitstyle.core import (
     CyclesLike,
     Floats,
     InputError,
+    Ints,
     Labels,
     Seed,
     Unwrapped,
@@ -21,9 +22,11 @@ from gaitstyle.core import (
     check_count,
     parallel_map,
     resample_people,
+    take,
     unwrap,
 )
 from gaitstyle.evaluation.style import fitting
+from gaitstyle.evaluation.style.adjustment import is_ours
 from gaitstyle.evaluation.style.labelled import Labelled, labelled
 
 _TOP = 5
@@ -157,14 +160,18 @@ def trajectory_importance(
     estimator = fitting.estimator_for(data, estimator)
     _unwrap_expressive(estimator)
     model = unwrap(fitting.fit_by_person(estimator, data)).last
-    estimator = fitting.with_features_of(model, estimator)
+    estimator, data = fitting.shared_steps(fitting.with_features_of(model, estimator), data)
+    if is_ours(estimator) and estimator.features is None:  # The walkers need checking only once.
+        checked, _ = estimator.stack(data.X, take(data.X, np.arange(1)))
+        data = data._replace(X=checked)
 
     people, strata = data.people, None
     if not is_regressor(estimator):
         strata = pd.factorize(pd.Series(data.y).groupby(people).agg(frozenset))[0]
     draws = resample_people(data.n_people, n_resamples, as_generator(random_state), strata=strata)
-    rows = np.arange(len(people))
-    jobs = ((estimator, data.take(rows.repeat(times[people]))) for times in draws.astype(int))
+    # To the discriminant, a walk that is drawn twice is one of twice the weight, and cheaper so.
+    as_weights = model.method_ == "discriminant" and is_ours(estimator)
+    jobs = ((estimator, _drawn(data, times[people], as_weights)) for times in draws.astype(int))
     shares = np.array(parallel_map(_importance, jobs, n_jobs))
     ranks = (-shares).argsort(axis=1).argsort(axis=1)
     top_rate = ((ranks < _TOP) & (shares > 0)).mean(axis=0)
@@ -177,7 +184,15 @@ def trajectory_importance(
     return TrajectoryImportance(importance, low, high, top_rate, model.method_)
 
 
+def _drawn(data: Labelled, times: Ints, as_weights: bool) -> Labelled:
+    if as_weights:
+        return data._replace(sample_weight=data.weights * times).take(np.flatnonzero(times))
+    return data.take(np.arange(len(times)).repeat(times))
+
+
 def _importance(estimator: BaseEstimator, data: Labelled) -> Floats:
+    if is_ours(estimator):
+        return estimator.importance_of(data.X, data.y, data.sample_weight, data.people)
     model = unwrap(fitting.fit_by_person(estimator, data)).last
     return model.importance_.to_numpy().ravel()
 

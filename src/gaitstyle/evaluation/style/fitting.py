@@ -93,11 +93,7 @@ def predict_held_out(
 
     The first row holds the true labels, and the others hold shuffled ones.
     """
-    # Our steps that learn nothing treat each sample alone. They cannot leak, so they run once.
-    while type(estimator) is Pipeline and len(estimator) > 1 and _learns_nothing(estimator[0]):
-        data = data._replace(X=clone(estimator[0]).fit_transform(data.X, data.y))
-        estimator = estimator[1:] if len(estimator) > 2 else estimator[-1]
-
+    estimator, data = shared_steps(estimator, data)
     splits = [(np.flatnonzero(folds != k), np.flatnonzero(folds == k)) for k in np.unique(folds)]
     jobs = (
         (estimator, data.take(train), label_sets[:, train], data.take(test))
@@ -110,6 +106,17 @@ def predict_held_out(
     for (_, test), result in zip(splits, results, strict=True):
         predicted[:, test] = result
     return predicted
+
+
+def shared_steps(estimator: BaseEstimator, data: Labelled) -> tuple[BaseEstimator, Labelled]:
+    """Run once those of our steps that learn nothing, and return the rest with its input.
+
+    They treat each sample alone, so they cannot leak.
+    """
+    while type(estimator) is Pipeline and len(estimator) > 1 and _learns_nothing(estimator[0]):
+        data = data._replace(X=clone(estimator[0]).fit_transform(data.X, data.y))
+        estimator = estimator[1:] if len(estimator) > 2 else estimator[-1]
+    return estimator, data
 
 
 def _learns_nothing(step: object) -> bool:

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from gaitstyle.core import (
+    Batch,
     Cycle,
     CyclesLike,
     Floats,
@@ -56,7 +57,11 @@ class Labelled(NamedTuple):
         """Return these walkers only."""
         weights = None if self.sample_weight is None else self.sample_weight[rows]
         terms = None if self.terms is None else self.terms[rows]
-        return Labelled(take(self.X, rows), self.y[rows], self.ids[rows], weights, terms)
+        if isinstance(self.X, Batch):
+            X = self.X._replace(positions=self.X.positions[rows], durations=self.X.durations[rows])
+        else:
+            X = take(self.X, rows)
+        return Labelled(X, self.y[rows], self.ids[rows], weights, terms)
 
 
 def labelled(

@@ -17,7 +17,7 @@ with sample weights s that sum to 1. The candidates are averaged with the votes
 where L is the squared error on held-out people over the targets' variance, and pi the prior odds.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import chain
 from typing import NamedTuple
 
@@ -71,6 +71,38 @@ def feature_sets(n_harmonics: int, n_joints: int, n_dims: int) -> dict[str, list
     }
 
 
+class Prepared(NamedTuple):
+    """A task in the form that the ridge regressions take. Its problems have the same weights."""
+
+    basis: Floats  # (frames, harmonics)
+    features: Floats  # (walkers, harmonics, trajectories), centred
+    mean: Floats
+    variance: Floats
+    share: Floats  # The walkers' weights, which sum to 1.
+    target_mean: Floats  # (problems, 1, outputs)
+    # The centred targets, a row for each problem's every output, are ``loadings @ span.T``.
+    span: Floats
+    loadings: Floats
+    mirror: Mirror
+
+
+class Candidates(NamedTuple):
+    """The ridge regressions of one feature set on the columns of the span, at each penalty."""
+
+    chosen: FeatureSet
+    scale: Floats
+    table: Floats  # (walkers, features): what they were fitted to.
+    penalties: Floats
+    duals: Floats  # (penalties, walkers, columns), as :func:`ridge_path` gives them
+    misses: Floats
+    votes: Floats  # (penalties, problems)
+
+    def blend(self, loadings: Floats) -> Floats:
+        """Return the map from each penalty's every column to each problem's every output."""
+        votes = self.votes.T.repeat(len(loadings) // self.votes.shape[1], axis=0)
+        return (votes[..., None] * loadings[:, None]).reshape(len(loadings), -1)
+
+
 def learn(task: Task, people: Ints, names: Sequence[str]) -> Rule:
     """Learn a rule for each problem of `task`. All problems must have the same weights.
 
@@ -82,6 +114,31 @@ def learn(task: Task, people: Ints, names: Sequence[str]) -> Rule:
     names : sequence of str
         The joints, which tell left from right.
     """
+    data = prepare(task, people, names)
+    targets = task.targets - data.target_mean
+    coef, errors, penalty = _blend_ridges(task, data, people)
+    held_out, intercept = targets - errors, data.target_mean[:, 0]
+    if task.contrasts is not None:
+        # Leaving a person out moves the mean target away from theirs; take that shift out.
+        held_out -= mean_of_others(targets, data.share, people)
+        fitted = apply_rule(coef, np.zeros_like(intercept), data.features)
+        weighted = (targets * data.share[:, None]).mT
+        products = weighted @ targets, weighted @ fitted, weighted @ held_out
+        mixing, intercept = class_scores(task.contrasts, data.target_mean, *products, people)
+        coef, held_out = np.einsum("brhm,brs->bshm", coef, mixing), held_out @ mixing
+
+    odds = penalty * data.mean.shape[1]  # Of the identity against the covariance, both of trace 1.
+    return Rule(
+        coef=data.basis @ coef,
+        intercept=intercept - np.tensordot(coef, data.mean, axes=2),
+        weights=np.sqrt(np.einsum("brhm,hm->bm", coef**2, data.variance)),
+        shrinkage=odds / (1 + odds),
+        held_out=held_out + intercept[:, None],
+    )
+
+
+def prepare(task: Task, people: Ints, names: Sequence[str]) -> Prepared:
+    """Take the walkers' harmonics, and centre them and the targets."""
     share = task.weights[0] / task.weights[0].sum()
     basis = time_basis(task.walkers.shape[1])
     features = basis.T @ task.walkers
@@ -89,30 +146,10 @@ def learn(task: Task, people: Ints, names: Sequence[str]) -> Rule:
     features -= mean
     variance = np.einsum("k,khm,khm->hm", share, features, features) + rounding_variance(mean)
     target_mean = (share @ task.targets)[:, None]
-    targets = task.targets - target_mean
-    close_enough = _CLOSE_ENOUGH["grades" if task.contrasts is None else "classes"]
-    coef, held_out, penalty = _blend_ridges(
-        features, variance, targets, share, people, Mirror(mean, names), close_enough
-    )
-
-    intercept = target_mean[:, 0]
-    if task.contrasts is not None:
-        # Leaving a person out moves the mean target away from theirs; take that shift out.
-        held_out -= _mean_of_others(targets, share, people)
-        fitted = apply_rule(coef, np.zeros_like(intercept), features)
-        codes, n_people = task.contrasts - target_mean, int(people.max()) + 1
-        mixing, offsets = _class_scores(targets, codes, fitted, held_out, share, n_people)
-        mixing, intercept = mixing @ task.contrasts, offsets @ task.contrasts
-        coef, held_out = np.einsum("brhm,brs->bshm", coef, mixing), held_out @ mixing
-
-    odds = penalty * mean.shape[1]  # Of the identity against the covariance, both of trace 1.
-    return Rule(
-        coef=basis @ coef,
-        intercept=intercept - np.tensordot(coef, mean, axes=2),
-        weights=np.sqrt(np.einsum("brhm,hm->bm", coef**2, variance)),
-        shrinkage=odds / (1 + odds),
-        held_out=held_out + intercept[:, None],
-    )
+    # Ridge regression is linear in its targets, so it runs on the fewest columns that span them.
+    span, loadings = _span(task.targets - target_mean, people)
+    mirror = Mirror(mean, names)
+    return Prepared(basis, features, mean, variance, share, target_mean, span, loadings, mirror)
 
 
 def time_basis(n_frames: int, n_harmonics: int = _HARMONICS) -> Floats:
@@ -142,55 +179,59 @@ def _scale(variance: Floats, features: FeatureSet) -> Floats:
     return np.sqrt(squares * (variance[:, features.trajectories] / squares).sum())
 
 
-def _blend_ridges(
-    features: Floats,
-    variance: Floats,
-    targets: Floats,
-    share: Floats,
-    people: Ints,
-    mirror: Mirror,
-    close_enough: float,
-) -> tuple[Floats, Floats, Floats]:
+def candidates(task: Task, data: Prepared, people: Ints) -> Iterator[Candidates]:
+    """Fit each feature set at each of its penalties, and give every fit its vote."""
+    n_problems, n_walkers, _ = task.targets.shape
+    root = np.sqrt(data.share)[:, None]
+    span = root * data.span
+
+    def squares(columns: Floats) -> Floats:
+        """Return each problem's sum of squares, from (..., walkers, columns of the span)."""
+        by_output = np.vecdot(data.loadings @ (columns.mT @ columns), data.loadings)
+        return by_output.reshape(*columns.shape[:-2], n_problems, -1).sum(axis=-1)
+
+    spread = squares(span) + np.finfo(float).tiny
+    close_enough = _CLOSE_ENOUGH["grades" if task.contrasts is None else "classes"]
+    for chosen in chain(*feature_sets(*data.mirror.signs.shape).values()):
+        scale = _scale(data.variance, chosen)
+        table = data.mirror.damp(data.features[..., chosen.trajectories] / scale, chosen.asymmetry)
+        table = table.reshape(n_walkers, -1)
+        penalties = chosen.penalties / (people.max() + 1)
+        duals, misses = ridge_path(table, span, root, people, penalties)
+        losses = squares(misses) / spread
+        votes = chosen.odds / len(penalties) / (losses + close_enough) ** _SHARPNESS
+        yield Candidates(chosen, scale, table, penalties, duals, misses, votes)
+
+
+def _blend_ridges(task: Task, data: Prepared, people: Ints) -> tuple[Floats, Floats, Floats]:
     """Average the candidates by their votes. The average varies less than the winner would.
 
     Returns
     -------
     coef : ndarray of shape (problems, outputs, harmonics, trajectories)
-    held_out : ndarray of shape (problems, walkers, outputs)
+    errors : ndarray of shape (problems, walkers, outputs)
+        Of each walker, by a fit without that person.
     penalty : ndarray of shape (problems,)
         The candidates' geometric mean.
     """
-    n_problems, n_walkers, n_outputs = targets.shape
-    root = np.sqrt(share)[:, None]
-    # Ridge regression is linear in its targets, so it runs on the fewest columns that span them.
-    span, loadings = _span(targets, people)
-    spread = np.einsum("k,bkr,bkr->b", share, targets, targets) + np.finfo(float).tiny
-    coef = np.zeros((n_problems, n_outputs, *features.shape[1:]))
+    n_problems, n_walkers, n_outputs = task.targets.shape
+    root = np.sqrt(data.share)[:, None]
+    coef = np.zeros((n_problems, n_outputs, *data.mean.shape))
     errors = np.zeros((n_problems * n_outputs, n_walkers))
     log_penalty, total = np.zeros((2, n_problems))
-    for chosen in chain(*feature_sets(*mirror.signs.shape).values()):
-        scale = _scale(variance, chosen)
-        table = mirror.damp(features[..., chosen.trajectories] / scale, chosen.asymmetry)
-        table = table.reshape(n_walkers, -1)
-        penalties = chosen.penalties / (people.max() + 1)
-        duals, misses = ridge_path(table, root * span, root, people, penalties)
-
-        losses = np.vecdot(loadings @ (misses.mT @ misses), loadings)
-        losses = losses.reshape(len(penalties), n_problems, n_outputs).sum(axis=2) / spread
-        votes = chosen.odds / len(penalties) / (losses + close_enough) ** _SHARPNESS
-        total += votes.sum(axis=0)
-        log_penalty += np.log(penalties) @ votes
-
-        # A row for each problem's every output, a column for each penalty's every span column.
-        blend = votes.T.repeat(n_outputs, axis=0)[..., None] * loadings[:, None]
-        blend = blend.reshape(len(errors), -1)
-        errors += blend @ misses.mT.reshape(-1, n_walkers)
-        template = np.linalg.multi_dot([blend, (duals * root).mT.reshape(-1, n_walkers), table])
-        template = template.reshape(n_problems, n_outputs, *scale.shape)
-        coef[..., chosen.trajectories] += mirror.damp(template, chosen.asymmetry) / scale
+    for fits in candidates(task, data, people):
+        total += fits.votes.sum(axis=0)
+        log_penalty += np.log(fits.penalties) @ fits.votes
+        blend = fits.blend(data.loadings)
+        errors += blend @ fits.misses.mT.reshape(-1, n_walkers)
+        duals = (fits.duals * root).mT.reshape(-1, n_walkers)
+        template = np.linalg.multi_dot([blend, duals, fits.table])
+        template = template.reshape(n_problems, n_outputs, *fits.scale.shape)
+        template = data.mirror.damp(template, fits.chosen.asymmetry) / fits.scale
+        coef[..., fits.chosen.trajectories] += template
 
     errors = errors.reshape(n_problems, n_outputs, n_walkers).mT / root / total[:, None, None]
-    return coef / total[:, None, None, None], targets - errors, np.exp(log_penalty / total)
+    return coef / total[:, None, None, None], errors, np.exp(log_penalty / total)
 
 
 def _span(targets: Floats, people: Ints) -> tuple[Floats, Floats]:
@@ -205,7 +246,7 @@ def _span(targets: Floats, people: Ints) -> tuple[Floats, Floats]:
     return rows.T, np.eye(len(rows))
 
 
-def _mean_of_others(targets: Floats, share: Floats, people: Ints) -> Floats:
+def mean_of_others(targets: Floats, share: Floats, people: Ints) -> Floats:
     """Return for each walker the mean of the centred targets of all other people."""
     order = np.argsort(people, kind="stable")
     starts = np.searchsorted(people[order], np.arange(people.max() + 1))
@@ -213,20 +254,27 @@ def _mean_of_others(targets: Floats, share: Floats, people: Ints) -> Floats:
     return (-own / (1 - np.bincount(people, share))[:, None])[:, people]
 
 
-def _class_scores(
-    targets: Floats, codes: Floats, fitted: Floats, held_out: Floats, share: Floats, n_people: int
+def class_scores(
+    contrasts: Floats,
+    target_mean: Floats,
+    total: Floats,
+    explained: Floats,
+    held_out: Floats,
+    people: Ints,
 ) -> tuple[Floats, Floats]:
     """Return the map from ridge outputs to discriminant scores: ``outputs @ mixing + offsets``.
 
     New people score nearer to the overall mean than the training walkers do. Boundaries midway
     between the training classes would favour the larger class, so they are drawn in by as much
     as the held-out outputs are.
+
+    `total`, `explained` and `held_out` are the covariances (problems, outputs, outputs) of the
+    targets with themselves, with the fitted outputs and with the held-out ones.
     """
-    weighted = (targets * share[:, None]).mT
-    total, explained = weighted @ targets, weighted @ fitted
+    codes, n_people = contrasts - target_mean, int(people.max()) + 1
     precision = np.linalg.inv(total - explained)
     separation = np.einsum("brs,bsr->b", precision, explained) + 1e-100  # Never 0.
-    retained = np.einsum("brs,bsr->b", precision, weighted @ held_out) / separation
+    retained = np.einsum("brs,bsr->b", precision, held_out) / separation
     retained = np.clip(retained, min(codes.shape[1] / n_people, 1), 1)
 
     mixing = precision @ codes.mT
@@ -234,4 +282,4 @@ def _class_scores(
     offsets = -np.vecdot(centres, mixing.mT) / 2
     # A common scale, on which the classes lie about as far apart as the paper's targets.
     unit = np.trace(total, axis1=1, axis2=2) / separation
-    return mixing * unit[:, None, None], offsets * unit[:, None]
+    return mixing * unit[:, None, None] @ contrasts, offsets * unit[:, None] @ contrasts

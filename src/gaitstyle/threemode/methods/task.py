@@ -104,6 +104,16 @@ def fit_prototypes(task: Task) -> tuple[Floats, Floats]:
     return fitted[:, 0], fitted[:, 1:]
 
 
+def importance(coef: Floats, slopes: Floats) -> Floats:
+    """Return each trajectory's share in the distance between the prototypes' scores.
+
+    A trajectory that only cancels noise in others has a large coefficient, but no share in this.
+    Both arguments have the shape (outputs, frames, trajectories).
+    """
+    parts = np.maximum(np.einsum("rnm,rnm->m", coef, slopes), 0)
+    return parts / (parts.sum() or 1)
+
+
 def energy_offsets(alpha: Floats, contrasts: Floats | None) -> Floats:
     r"""Return what the prototypes' own sizes take from each match, (..., outputs, trajectories).
 
