@@ -10,8 +10,9 @@ import numpy as np
 from gaitstyle.core import Bools, Floats, chunks
 from gaitstyle.evaluation.groups.effects import FEWEST_PEOPLE, LEAST_VARIANCE, Moments, welch
 
-_TIE = 1e-6  # Statistics that differ by this share or less differ by rounding alone.
-_WORKING_ARRAYS = 8
+_FLOAT = np.float32  # Statistics are only ranked, and this is twice as fast.
+_TIE = 3e-5  # Statistics that differ by this share or less differ by rounding alone.
+_WORKING_ARRAYS = 4
 
 
 class PermutationTest(NamedTuple):
@@ -60,7 +61,8 @@ def permutation_test(
         p_values = _p_values(_paired_statistics(second - first, flips))
         is_exact = len(flips) == 2 ** len(first)
         # Exchanging all labels gives the same statistics as the true ones.
-        return PermutationTest(p_values, len(flips), is_exact, (1 + is_exact) / len(flips))
+        least_p = (1 + is_exact) / len(flips)
+        return PermutationTest(np.maximum(p_values, least_p), len(flips), is_exact, least_p)
 
     values = np.vstack([first, second])
     everybody = Moments.of(values)
@@ -72,8 +74,8 @@ def permutation_test(
         _p_values(_reflected_statistics(scaled, len(first), flips)),
     )
     is_exact = len(members) == comb(len(values), len(first))
-    n_tied = 2 if is_exact and len(first) == len(second) else 1
-    return PermutationTest(p_values, len(members), is_exact, n_tied / len(members))
+    least_p = (1 + (is_exact and len(first) == len(second))) / len(members)
+    return PermutationTest(np.maximum(p_values, least_p), len(members), is_exact, least_p)
 
 
 def _p_values(statistics: Iterator[Floats]) -> Floats:
@@ -107,14 +109,20 @@ def _members(n_first: int, n_people: int, n_random: int, rng: np.random.Generato
 def _pieces(relabellings: Bools, n_measures: int) -> Iterator[Floats]:
     """Yield the relabellings as 0 and 1, so few at a time that the work stays in the cache."""
     for rows in chunks(len(relabellings), _WORKING_ARRAYS * n_measures, in_cache=True):
-        yield relabellings[rows].astype(float)
+        yield relabellings[rows].astype(_FLOAT)
+
+
+def _known(values: Floats) -> tuple[Floats, Floats]:
+    """Return 1 where a value is known, and the values; both are 0 elsewhere."""
+    return (~np.isnan(values)).astype(_FLOAT), np.nan_to_num(values).astype(_FLOAT)
 
 
 def _paired_statistics(changes: Floats, flips: Bools) -> Iterator[Floats]:
-    n = Moments.of(changes).n
+    is_known, values = _known(changes)
+    n = is_known.sum(axis=0)
     # With a mean square of 1, a relabelling's mean gives its variance too.
-    root_mean_square = np.sqrt(np.nansum(changes**2, axis=0) / n)
-    shares = np.nan_to_num(changes / np.where(root_mean_square, root_mean_square, 1)) / n
+    root_mean_square = np.sqrt(np.square(values).sum(axis=0) / n)
+    shares = values / np.where(root_mean_square, root_mean_square, 1) / n
     for flipped in _pieces(flips, len(n)):
         squared_mean = np.square((1 - 2 * flipped) @ shares)
         variance = np.maximum(1 - squared_mean, LEAST_VARIANCE)
@@ -122,37 +130,41 @@ def _paired_statistics(changes: Floats, flips: Bools) -> Iterator[Floats]:
 
 
 def _regrouped_statistics(scaled: Floats, members: Bools) -> Iterator[Floats]:
-    is_known, values = 1.0 - np.isnan(scaled), np.nan_to_num(scaled)
+    is_known, values = _known(scaled)
     n_all, squares, is_complete = is_known.sum(axis=0), values**2, is_known.all()
     for in_first in _pieces(members, len(n_all)):
         n = in_first[0].sum() if is_complete else in_first @ is_known
         sums, sums_of_squares = in_first @ values, in_first @ squares
         # A relabelling may leave a group with too few people who have a measure.
         with np.errstate(divide="ignore", invalid="ignore"):
-            a = _from_sums(n, sums, sums_of_squares)
-            b = _from_sums(n_all - n, -sums, n_all - 1 - sums_of_squares)
-            statistics = _unpaired_statistic(a, b)
-        yield np.where(np.minimum(a.n, b.n) >= FEWEST_PEOPLE, statistics, 0)
+            statistics = _welch_statistics(
+                (n, sums, sums_of_squares), (n_all - n, -sums, n_all - 1 - sums_of_squares)
+            )
+        if not is_complete:
+            statistics[np.minimum(n, n_all - n) < FEWEST_PEOPLE] = 0
+        yield statistics
 
 
 def _reflected_statistics(scaled: Floats, n_first: int, flips: Bools) -> Iterator[Floats]:
     groups = (slice(n_first), slice(n_first, None))
-    values = np.nan_to_num(scaled)
-    counts = [Moments.of(scaled[group]).n for group in groups]
+    is_known, values = _known(scaled)
+    counts = [is_known[group].sum(axis=0) for group in groups]
     squares = [np.square(values[group]).sum(axis=0) for group in groups]
     for flipped in _pieces(flips, scaled.shape[1]):
         sums = [(1 - 2 * flipped[:, group]) @ values[group] for group in groups]
-        yield _unpaired_statistic(*map(_from_sums, counts, sums, squares))
+        yield _welch_statistics(*zip(counts, sums, squares, strict=True))
+
+
+def _welch_statistics(*groups: tuple[Floats, Floats, Floats]) -> Floats:
+    """Compare two groups, each given by its number of people, sum and sum of squares."""
+    a, b = (_from_sums(*group) for group in groups)
+    squared_error, df = welch(a, b)
+    return _squared_z(np.square(b.mean - a.mean) / squared_error, df)
 
 
 def _from_sums(n: Floats, sums: Floats, sums_of_squares: Floats) -> Moments:
     mean = sums / n
     return Moments(n, mean, np.maximum((sums_of_squares - sums * mean) / (n - 1), LEAST_VARIANCE))
-
-
-def _unpaired_statistic(a: Moments, b: Moments) -> Floats:
-    squared_error, df = welch(a, b)
-    return _squared_z(np.square(b.mean - a.mean) / squared_error, df)
 
 
 def _squared_z(squared_t: Floats, df: Floats) -> Floats:
