@@ -12,7 +12,7 @@ from sklearn.metrics import roc_auc_score
 import gaitstyle as gs
 
 ANGLES = "flexion|lean|obliquity|rotation"
-N_DRAWS = 40
+N_DRAWS = 30
 
 
 def gist():
@@ -83,8 +83,8 @@ def turned(cycle, pivot, joints, degrees, plane):
 
 
 def planted(cycles, people):
-    def stiff(cycle, side):
-        less = 0.3 * gs.joint_angles(cycle)[f"{side}_knee_flexion"]
+    def stiff(cycle, side, share=0.3):
+        less = share * gs.joint_angles(cycle)[f"{side}_knee_flexion"]
         return turned(cycle, f"{side}_knee", [f"{side}_ankle"], less, [0, 2])
 
     def flexed(cycle):
@@ -93,6 +93,7 @@ def planted(cycles, people):
     effects = {
         "left knee bends 30% less": (lambda c: stiff(c, "left"), "left_knee_flexion"),
         "right knee bends 30% less": (lambda c: stiff(c, "right"), "right_knee_flexion"),
+        "right knee bends 60% less": (lambda c: stiff(c, "right", 0.6), "right_knee_flexion"),
         "right hip flexed by 12 degrees": (flexed, "right_hip_flexion"),
         "trunk leans by 8 degrees": (
             lambda c: turned(c, "pelvis", gs.JOINTS[:8], 8, [1, 2]),

@@ -14,7 +14,7 @@ from gaitstyle.core import (
     like_rows,
     stack_cycles,
 )
-from gaitstyle.measures.summary import measures_of
+from gaitstyle.measures.summary import measures_of, measures_of_cycle_alone
 from gaitstyle.measures.walk import SIDES
 
 _UNITS = {"_time": "s", "cadence": "steps/min", "speed": "m/s", "_length": "mm", "_width": "mm"}
@@ -82,11 +82,6 @@ def comparable_measures(X: CyclesLike) -> list[Measures]:
     if len({own.tilt_known for own in measures}) > 1:
         return [_without_tilt(own) if own.tilt_known else own for own in measures]
     return measures
-
-
-def measures_of_cycle_alone(cycle: Cycle) -> Measures:
-    """Return what a cycle shows by itself, whatever it carries."""
-    return measures_of(cycle if cycle.measures is None else cycle.replace(measures=None))
 
 
 def _without_tilt(measures: Measures) -> Measures:

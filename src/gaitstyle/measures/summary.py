@@ -47,6 +47,11 @@ def measures_of(cycle: Cycle) -> Measures:
     cycle = as_cycle(cycle)
     if cycle.measures is not None:
         return cycle.measures
+    return measures_of_cycle_alone(cycle)
+
+
+def measures_of_cycle_alone(cycle: Cycle) -> Measures:
+    """Return what a cycle shows by itself, whatever it carries."""
     if cycle not in _OF_BARE_CYCLES:
         _OF_BARE_CYCLES[cycle] = _summarize(walk_of_cycle(cycle), n_strides=np.nan)
     return _OF_BARE_CYCLES[cycle]

@@ -48,7 +48,7 @@ def plot_deviation(
     result = expect(result, gs.measures.Deviation)
     curves = result.curves.dropna(subset="phase")
     angle_of = {name: name.partition("_")[2] for name in curves["measure"].unique()}
-    strongest = angle_of[result.scores[list(angle_of)].idxmax()]
+    strongest = angle_of[result.scores.loc[list(angle_of), "z"].idxmax()]
     names = chosen(angles, list(dict.fromkeys(angle_of.values())), strongest, ax)
     drawn = panels(len(names), ax, 4 if len(names) > 6 else 3, 2.6, 2.1)
     legend: dict[str, Any] = {}

@@ -53,6 +53,7 @@ def test_a_stiff_knee_is_found_in_its_swing(walkers, model, side):
     result = model.explain(limps[0])
     first = result.to_frame().query("unit == 'degrees'").iloc[0]
     assert (first.measure, np.sign(first.difference)) == (f"{side}_knee_flexion", -1)
+    assert first.z > 2 * first.control_z
     assert (0.72 - first.start) % 1 < (first.end - first.start) % 1
     assert f"{side.capitalize()} knee flexion, z = " in repr(result)
     assert result.deviation == pytest.approx(model.deviation(limps)[0])
@@ -160,7 +161,7 @@ def test_what_age_explains_is_no_deviation(walkers):
     assert "speed" not in model.get_feature_names_out()
     bent = recorded(walkers[1][0], left_trunk_flexion=45, right_trunk_flexion=45)
     old, young = (model.explain(bent, {"age": age}) for age in (90, 25))
-    assert old.scores["left_trunk_flexion"] < 2.5 < 5 < young.scores["left_trunk_flexion"]
+    assert old.scores.z["left_trunk_flexion"] < 2.5 < 5 < young.scores.z["left_trunk_flexion"]
     assert "The age, 90, lies outside the controls'" in repr(old)
     assert model.deviation([bent], {"age": [25]})[0] == pytest.approx(young.deviation)
     with pytest.raises(gs.GaitError, match="adjusted for 'age'"):

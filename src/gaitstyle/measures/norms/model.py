@@ -11,6 +11,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from gaitstyle.core import (
+    COVERAGE,
     Cycle,
     CyclesLike,
     Estimate,
@@ -29,7 +30,6 @@ from gaitstyle.core import (
 )
 from gaitstyle.measures.comparable import (
     comparable_measures,
-    measures_of_cycle_alone,
     upright_cycles,
 )
 from gaitstyle.measures.norms import fitting, profiles
@@ -37,10 +37,13 @@ from gaitstyle.measures.norms.build import builds, describe_build, other_builds
 from gaitstyle.measures.norms.covariates import Covariates, covariate_values
 from gaitstyle.measures.norms.fitting import FEWEST_CONTROLS, Norm
 from gaitstyle.measures.norms.result import Deviation, curve_table, partial_profile_scores
-from gaitstyle.measures.summary import measures_of
+from gaitstyle.measures.summary import measures_of, measures_of_cycle_alone
 
 # Where measures come from. The two differ in markers and events, so each has its own norm.
 _RECORDING, _CYCLE = "recording", "cycle"
+_OTHER_LAB = (
+    "Another marker set or tracker deviates as a pathology would; use controls recorded alike."
+)
 
 
 class _Walks(NamedTuple):
@@ -243,7 +246,7 @@ class NormativeModel(Saveable, TransformerMixin, BaseEstimator):
             partial_gait_profile_score=float(
                 partial_profile_scores(walk.norms, walk.profiles, walk.terms)[0]
             ),
-            scores=np.sqrt(walk.squares.iloc[0].dropna()).rename("z"),
+            scores=self._scores(walk),
             curves=curve_table(walk.norms, walk.profiles, walk.terms),
             notes=tuple(notes),
         )
@@ -329,6 +332,10 @@ class NormativeModel(Saveable, TransformerMixin, BaseEstimator):
             found[rows] = fitting.percentiles(deviations, controls, self._people())
         return found
 
+    def _scores(self, walk: _Walks) -> pd.DataFrame:
+        usual = self.held_out_[walk.source].quantile(COVERAGE)
+        return np.sqrt(pd.DataFrame({"z": walk.squares.iloc[0], "control_z": usual}).dropna())
+
     def _extrapolated(self, terms: Floats) -> list[str]:
         notes = []
         for term, (name, own) in zip(terms[1:], self.covariates_.items(), strict=True):
@@ -338,8 +345,3 @@ class NormativeModel(Saveable, TransformerMixin, BaseEstimator):
                     f"{own['max']:.3g}), so the norm is extrapolated and wider."
                 )
         return notes
-
-
-_OTHER_LAB = (
-    "Another marker set or tracker deviates as a pathology would; use controls recorded alike."
-)

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from typing import TypeAlias
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -20,6 +21,8 @@ PARAMETERS = {"speed": 0.02, "cadence": 1.0, "step_width": 3.0, "step_length_asy
 
 _MOVING = ("shoulder", "elbow", "wrist", "hip", "knee", "ankle")
 _HARMONICS = 2  # They hold nearly all of a joint's motion, and little of a tracker's noise.
+# To hold out each control in turn asks for the same cycles again and again.
+_MOTIONS: WeakKeyDictionary[Cycle, Floats] = WeakKeyDictionary()
 
 
 def is_angle(name: str) -> bool:
@@ -59,16 +62,21 @@ def motion_profiles(cycles: list[Cycle]) -> Profiles:
     They show what no angle does, such as a leg that swings outward. The joint's mean place is left
     out, since it tells of the body's build. An image's paths tell of the camera, and are NaN.
     """
-    shape = (len(cycles), len(SIDES), 2 * _HARMONICS * 3)
-    profiles = {f"{joint}_motion": np.full(shape, np.nan) for joint in _MOVING}
-    for i, cycle in enumerate(map(as_cycle, cycles)):
-        if cycle.n_dims == 2:
-            continue
-        size = leg_length(cycle)
-        for side, seen in enumerate([cycle, mirror(cycle)]):
-            harmonics = fourier_coefficients(seen.positions, _HARMONICS)[1:] / size
-            for joint in _MOVING:
-                if f"left_{joint}" in seen.names:
-                    own = harmonics[:, seen.names.index(f"left_{joint}")]
-                    profiles[f"{joint}_motion"][i, side] = own.ravel()
-    return profiles
+    for cycle in cycles:
+        if cycle not in _MOTIONS:
+            _MOTIONS[cycle] = _motion(as_cycle(cycle))
+    motions = np.array([_MOTIONS[cycle] for cycle in cycles])
+    return {f"{joint}_motion": motions[:, i] for i, joint in enumerate(_MOVING)}
+
+
+def _motion(cycle: Cycle) -> Floats:
+    """Return one cycle's harmonics, of shape (joints, sides, values)."""
+    motion = np.full((len(_MOVING), len(SIDES), 2 * _HARMONICS * 3), np.nan)
+    if cycle.n_dims == 2:
+        return motion
+    for side, seen in enumerate([cycle, mirror(cycle)]):
+        harmonics = fourier_coefficients(seen.positions, _HARMONICS)[1:]
+        for i, joint in enumerate(_MOVING):
+            if f"left_{joint}" in seen.names:
+                motion[i, side] = harmonics[:, seen.names.index(f"left_{joint}")].ravel()
+    return motion / leg_length(cycle)

@@ -30,8 +30,9 @@ class Deviation(Saveable):
     n_controls : int
     partial_gait_profile_score : float
         In degrees.
-    scores : Series
-        Each measure's root-mean-square z-score.
+    scores : DataFrame
+        Each measure's root-mean-square ``z``, and the ``control_z`` that 95% of the held-out
+        controls' walks stay under.
     curves : DataFrame
         A row for each ``phase`` of each angle, and for each parameter (phase NaN): the ``measure``,
         its ``value``, the ``norm``, its ``sd``, ``z``, and whether that is ``outside`` -2 to 2.
@@ -50,7 +51,7 @@ class Deviation(Saveable):
     percentile: Estimate
     n_controls: int
     partial_gait_profile_score: float
-    scores: pd.Series
+    scores: pd.DataFrame
     curves: pd.DataFrame
     notes: tuple[str, ...] = ()
 
@@ -68,12 +69,12 @@ class Deviation(Saveable):
         Returns
         -------
         DataFrame
-            The ``measure`` and its root-mean-square ``z``. For an angle or a parameter also the
+            The ``measure`` with its ``z`` and ``control_z``. For an angle or a parameter also the
             ``rms`` distance from the norm (an angle's Gait Variable Score), and the ``unit``. For
             an angle, the ``start`` and ``end`` of the stretch outside the band that deviates most,
             and the largest ``difference`` in it; for a parameter, its difference.
         """
-        rows = {name: {"measure": name, "z": z} for name, z in self.scores.items()}
+        rows = {name: {"measure": name, **own} for name, own in self.scores.iterrows()}
         for name, own in self.curves.groupby("measure", sort=False):
             offsets, z = (own["value"] - own["norm"]).to_numpy(), own["z"].to_numpy()
             rows[name]["rms"] = np.sqrt(np.mean(offsets**2))
@@ -89,7 +90,7 @@ class Deviation(Saveable):
                     "end": end,
                     "difference": max(offsets[worst], key=abs),
                 }
-        columns = ["measure", "z", "rms", "unit", "start", "end", "difference"]
+        columns = ["measure", "z", "control_z", "rms", "unit", "start", "end", "difference"]
         table = pd.DataFrame(list(rows.values()), columns=columns)
         return table.sort_values("z", ascending=False, ignore_index=True)
 
@@ -102,10 +103,10 @@ class Deviation(Saveable):
         lines = [
             f"Deviation {self.deviation:.2f}: {rank} among {self.n_controls} held-out controls",
             f"Partial Gait Profile Score: {self.partial_gait_profile_score:.1f} degrees",
-            "Furthest from the norm (a control has z of about 1, and 2 in some measures):",
+            "Furthest from the norm (in brackets, what 95% of the controls' walks stay under):",
         ]
         for row in self.to_frame()[:_MOST_PRINTED].itertuples():
-            line = f"  {row.measure.replace('_', ' ').capitalize()}, z = {row.z:.1f}"
+            line = f"  {row.measure.replace('_', ' ').capitalize()}, z = {row.z:.1f} ({row.control_z:.1f})"
             if not np.isnan(row.difference):
                 direction = "higher" if row.difference > 0 else "lower"
                 amount = f"{abs(row.difference):.3g} {row.unit}".strip()
