@@ -19,6 +19,7 @@ jobs:
       - uses: actions/setup-python@v5
         with:
           python-version: ${{ matrix.python }}
+      # The runner has Firefox; the script installs what else the browser tests need.
       - run: bash .ci/run
 
   compatibility:

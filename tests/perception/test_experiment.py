@@ -1,5 +1,9 @@
 import csv
+import json
 import re
+from pathlib import Path
+from urllib.parse import urlparse
+from urllib.request import url2pathname
 
 import numpy as np
 import pytest
@@ -9,8 +13,6 @@ from gaitstyle.perception import (
     experiment_html,
     perceived_labels,
     read_votes,
-    walker_ids,
-    write_experiment,
 )
 
 HEIGHT, WIDTH = 700, 1000
@@ -43,6 +45,22 @@ def reload(page):
 def begin(page, name=""):
     page.get_by_label("Your name").fill(name)
     page.get_by_role("button", name="Start").click()
+
+
+def click(page, name):
+    page.get_by_role("button", name=name).first.click()
+
+
+def collect(page):
+    begin(page, "#experimenter")
+
+
+def replace_page(page, cycles, **options):
+    """Write the experiment again under the same file name."""
+    Path(url2pathname(urlparse(page.url).path)).write_text(
+        experiment_html(cycles, **options), "utf-8"
+    )
+    reload(page)
 
 
 def await_walker(page):
@@ -88,7 +106,7 @@ def test_scripted_observers_train_a_weighted_classifier(open_experiment, walkers
     page = open_experiment(cycles)
     orders, offsets = [], []
     for observer in range(3):
-        begin(page, "Sam")
+        begin(page, f"P{observer}")
         orders.append([])
         for _ in cycles:
             await_walker(page)
@@ -136,33 +154,121 @@ def test_a_walker_without_a_head_stays_on_the_screen(open_experiment, walkers):
     assert np.abs(dots(page)).max() < 0.5
 
 
-@pytest.mark.parametrize(("width", "height"), [(360, 640), (390, 844)])
-def test_on_a_phone_the_dots_keep_clear_of_edges_and_text(open_experiment, walkers, width, height):
-    page = open_experiment(walkers.cycles[:6], azimuth=90)
-    page.set_viewport_size({"width": width, "height": height})
+@pytest.mark.parametrize("size", [(360, 640), (390, 720), (720, 390), (700, 690)])
+@pytest.mark.parametrize("n_answers", [2, 7])
+def test_the_dots_keep_clear_of_edges_and_text(open_experiment, walkers, size, n_answers):
+    keys = {str(key): f"answer {key}, spelled out" for key in range(n_answers)}
+    page = open_experiment(walkers.cycles[:2], azimuth=90, keys=keys)
+    page.evaluate("Element.prototype.requestFullscreen = undefined")  # as on an iPhone
+    page.set_viewport_size({"width": size[0], "height": size[1]})
     begin(page)
-    question, answers = (page.locator(part).bounding_box() for part in (".question", "nav"))
-    for _ in range(6):
+    script = """all => all.map(part => part.getBoundingClientRect())
+        .map(box => [box.left, box.top, box.right, box.bottom])"""
+    for _ in range(2):
         await_walker(page)
-        x, y = (dots(page) * [HEIGHT, -HEIGHT] + [WIDTH / 2, HEIGHT / 2]).T
-        assert 0 < x.min() < x.max() < width
-        assert question["y"] + question["height"] < y.min() < y.max() < answers["y"]
-        page.get_by_role("button", name="female").click()
+        discs = np.array(page.locator("circle").evaluate_all(script))
+        texts = np.array(page.locator(".question, .progress, button").evaluate_all(script))
+        assert np.ptp(discs[:, 1]) > 0.25 * size[1]
+        for boxes in (discs, texts):
+            assert (boxes[:, :2] > -0.1).all() and (boxes[:, 2:] < np.add(size, 0.1)).all()
+        apart = (discs[:, None, 2:] <= texts[:, :2]) | (discs[:, None, :2] >= texts[:, 2:])
+        assert apart.any(axis=2).all()
+        click(page, "answer 1")
 
 
-def test_answers_survive_a_reload_and_count_once(open_experiment, walkers, tmp_path):
-    page = open_experiment(walkers.cycles[:3])
-    begin(page)
+def test_the_same_code_continues_its_run_and_counts_once(open_experiment, walkers, tmp_path):
+    cycles = walkers.cycles[:3]
+    page = open_experiment(cycles)
+    begin(page, "P07")
     answer(page, "f", "m")
     reload(page)
+    collect(page)
     part = read_votes(download(page, tmp_path))
-    page.get_by_role("button", name="Continue").click()
+    reload(page)
+    begin(page, " p07")
+    click(page, "Continue")
+    assert page.inner_text(".progress") == "3 / 3"
     answer(page, "f")
     download(page, tmp_path)
     votes = read_votes(tmp_path / "answers")
     assert votes.answer.tolist() == ["female", "male", "female"]
-    assert sorted(votes.walker) == sorted(walker_ids(walkers.cycles[:3]))
     assert votes.reaction_time[:2].tolist() == part.reaction_time.tolist()
+    assert perceived_labels(votes, cycles).n_observers.tolist() == [1, 1, 1]
+
+
+def test_interrupted_trials_keep_their_vote_and_lose_their_time(open_experiment, walkers, tmp_path):
+    page = open_experiment(walkers.cycles[:4], keys={"f": "female", "m": "NA"})
+    begin(page)
+    answer(page, "f")
+    await_walker(page)
+    reload(page)
+    begin(page)
+    click(page, "Continue")
+    answer(page, "m")
+    await_walker(page)
+    page.evaluate("['blur', 'focus'].forEach(name => dispatchEvent(new Event(name)))")
+    page.keyboard.press("f")
+    page.locator("html:fullscreen").wait_for(state="attached")
+    page.evaluate("document.exitFullscreen()")
+    answer(page, "f")
+    votes = read_votes(read_votes(download(page, tmp_path)))
+    assert votes.flag.fillna("").tolist() == ["", "resumed", "away", ""]
+    assert votes.reaction_time.isna().tolist() == [False, True, True, False]
+    last = votes.iloc[-1]
+    assert (last.screen, last.window, last.full_screen) == ("1000x700", "1000x700", 0)
+    assert last.walker_height == round(0.7 * HEIGHT)
+    assert last.date.startswith("1970-01-01T00:00:1")
+
+
+@pytest.mark.parametrize(
+    ("key", "code", "label"),
+    [
+        ("\N{CYRILLIC SMALL LETTER A}", "KeyF", "F"),
+        ("\N{CYRILLIC SMALL LETTER BE}", "Comma", "comma"),
+        ("&", "Digit1", "one"),  # French
+        ("f", "KeyY", "F"),  # Dvorak: the letter counts,
+        ("u", "KeyF", None),  # and not its place.
+    ],
+)
+def test_keys_work_on_any_layout(open_experiment, walkers, tmp_path, key, code, label):
+    page = open_experiment(walkers.cycles[:1], keys={"f": "F", ",": "comma", "1": "one", "x": "X"})
+    begin(page)
+    await_walker(page)
+    page.dispatch_event("body", "keydown", {"key": key, "code": code})
+    page.keyboard.press("x")
+    assert read_votes(download(page, tmp_path)).answer.tolist() == [label or "X"]
+
+
+def test_instructions_consent_practice_and_repetitions(open_experiment, walkers, tmp_path):
+    cycles, text = walkers.cycles[:2], "</script><img src=x> & more\nA second line"
+    options = {"instructions": f"1 {text}", "consent": f"2 {text}", "repetitions": 2}
+    page = open_experiment(cycles, practice=walkers.cycles[2:3], **options)
+    assert f"1 {text}" in page.inner_text("main") and f"2 {text}" in page.inner_text("main")
+    page.get_by_label("Your name").press("Enter")
+    assert page.get_by_role("button", name="Start").is_disabled()
+    page.get_by_label("I agree").check()
+    begin(page)
+    await_walker(page)
+    assert page.inner_text(".progress") == "Practice 1 / 1"
+    assert on_screen(page, walkers.cycles[:3])[0] == 2
+    page.keyboard.press("m")
+    click(page, "Continue")
+    answer(page, *"fmff")
+    votes = read_votes(download(page, tmp_path))
+    assert votes.repetition.tolist() == [1, 1, 2, 2]
+    assert votes.walker[1] != votes.walker[2]
+    assert votes.consent.notna().all()
+    seen = perceived_labels(votes, cycles)
+    assert (sorted(seen.consistency), seen.n_observers.tolist()) == ([-1, 0], [1, 1])
+
+
+def test_practice_on_the_same_walkers_is_no_vote(open_experiment, walkers, tmp_path):
+    page = open_experiment(walkers.cycles[:1], practice=2)
+    begin(page)
+    answer(page, "m", "m")
+    click(page, "Continue")
+    answer(page, "f")
+    assert read_votes(download(page, tmp_path)).answer.tolist() == ["female"]
 
 
 def test_reaction_time_runs_from_the_walkers_onset(open_experiment, walkers, tmp_path):
@@ -188,33 +294,83 @@ def test_early_held_and_other_keys_are_no_answers(open_experiment, walkers):
     assert page.inner_text(".progress") == "3 / 3"
 
 
-def test_experiments_and_observers_on_one_browser_stay_apart(open_experiment, walkers, tmp_path):
-    cycles = walkers.cycles[:2]
-    page = open_experiment(cycles)
-    for name, key in [("Ann", "f"), ("Bo", "m")]:
-        begin(page, name)
-        answer(page, key)
-        reload(page)
-    other = open_experiment(cycles, question="And this time?")
-    assert other.locator("li").count() == 0
-    begin(other, "Ann")
-    answer(other, "m", "m")
-    download(other, tmp_path)
-
+def test_only_the_experimenter_sees_downloads_and_deletes_runs(open_experiment, walkers, tmp_path):
+    page = open_experiment(walkers.cycles[:2])
+    begin(page, "Ann")
+    answer(page, "f", "f")
+    click(page, "Next observer")
+    begin(page, "Bo")
+    answer(page, "m")
     reload(page)
-    votes = read_votes([download(page, tmp_path, button) for button in range(2)])
-    assert dict(zip(votes.name, votes.answer, strict=True)) == {"Ann": "female", "Bo": "male"}
-    with pytest.raises(gs.GaitError, match="different experiments"):
-        perceived_labels(tmp_path / "answers", cycles)
+    assert not re.search("Ann|Bo|Download|Continue|experimenter", page.inner_text("main"))
+    begin(page, "Ann")
+    assert page.get_by_role("button").all_inner_texts() == ["Back"]
+    click(page, "Back")
+    begin(page, "Bo")
+    click(page, "No, choose another name")
+
+    collect(page)
+    votes = read_votes(download(page, tmp_path, button=2))
+    assert votes.groupby("name").answer.agg(list).to_dict() == {
+        "Ann": ["female"] * 2,
+        "Bo": ["male"],
+    }
+    for choice in ("Keep", "Delete"):
+        page.locator("li", has_text="Ann").get_by_role("button", name="Delete").click()
+        click(page, choice)
+    reload(page)
+    assert "Bo" not in page.inner_text("main")
+    collect(page)
+    assert [row[:3] for row in page.locator("li").all_inner_texts()] == ["Bo,"]
+
+
+def test_runs_outlive_a_corrected_question(open_experiment, walkers, tmp_path):
+    cycles = walkers.cycles[:2]
+    page = open_experiment(cycles, question="Wonam or man?")
+    begin(page, "Ann")
+    answer(page, "f")
+    replace_page(page, cycles, question="Woman or man?", instructions="New.")
+    begin(page, "Ann")
+    assert "Wonam" in page.inner_text("main")
+    click(page, "Continue")
+    answer(page, "f")
+    click(page, "Next observer")
+    begin(page, "Bo")
+    answer(page, "m", "m")
+
+    replace_page(page, cycles, azimuth=90)
+    collect(page)
+    files = [download(page, tmp_path, button) for button in range(2)]
+    with pytest.raises(gs.GaitError, match=r"different experiments.*Wonam or man"):
+        perceived_labels(files, cycles)
+    pooled = perceived_labels(read_votes(files).drop(columns="experiment"), cycles)
+    assert pooled.n_observers.tolist() == [2, 2]
+
+
+def test_a_run_stored_by_release_0_1_0_continues(open_experiment, tmp_path):
+    cycles = [gs.Cycle(np.arange(12.0).reshape(2, 3, 2) ** power, [*"abc"]) for power in (1, 2)]
+    order = ["w04378e1cc997", "wbf8dc5012382"]
+    run = {"observer": "o1", "name": "P07", "started": 1, "order": order}
+    run["trials"] = [["male", "0.750", "keyboard"]]
+    page = open_experiment(cycles)
+    entries = {"gaitstyle/e47250b5e195c/o1": json.dumps(run), "gaitstyle/e0/damaged": "{"}
+    page.evaluate("entries => { Object.assign(localStorage, entries) }", entries)
+    begin(page, "P07")
+    click(page, "Continue")
+    answer(page, "f")
+    votes = read_votes(download(page, tmp_path))
+    assert (votes.walker.tolist(), votes.answer.tolist()) == (order, ["male", "female"])
+    assert votes.reaction_time[0] == 0.75
 
 
 def test_one_run_in_two_tabs_loses_no_answer(open_experiment, walkers, tmp_path):
     first = open_experiment(walkers.cycles[:3])
-    begin(first)
+    begin(first, "Ann")
     second = first.context.new_page()
     second.goto(first.url)
     second.clock.run_for(50)
-    second.get_by_role("button", name="Continue").click()
+    begin(second, "Ann")
+    click(second, "Continue")
     answer(second, "f", "f")
     answer(first, "m", "m")
     assert read_votes(download(first, tmp_path)).answer.tolist() == ["female", "female", "male"]
@@ -225,14 +381,16 @@ def test_without_storage_it_warns_and_still_works(open_experiment, walkers, tmp_
     page.evaluate("Storage.prototype.setItem = () => { throw new Error('full') }; 0")
     begin(page)
     answer(page, "f")
-    assert "cannot store" in page.get_by_role("alert").inner_text()
+    assert "cannot store" in page.get_by_role("alert").first.inner_text()
     assert len(read_votes(download(page, tmp_path))) == 1
 
 
 def test_labels_stay_text_and_read_back(open_experiment, walkers, tmp_path):
     labels = ["</script><b>", "=1+1", "'=1+1", 'a,"b";é', "NA", "-", "null", "AA", "Aa"]
-    page = open_experiment(walkers.cycles[:9], keys=dict(zip("abcdefghi", labels, strict=True)))
-    assert all(label in page.inner_text("h1") for label in labels)
+    page = open_experiment(
+        walkers.cycles[:9], question="@<b>", keys=dict(zip("abcdefghi", labels, strict=True))
+    )
+    assert all(label in page.inner_text("main") for label in [*labels, "@<b>"])
     begin(page, "=2+2")
     answer(page, *"abcdefghi")
     path = download(page, tmp_path)
@@ -241,51 +399,3 @@ def test_labels_stay_text_and_read_back(open_experiment, walkers, tmp_path):
     votes = read_votes(path)
     assert votes.answer.tolist() == labels
     assert set(votes.name) == {"=2+2"}
-
-
-def test_the_page_is_the_same_for_any_order_size_and_pace(walkers, tmp_path):
-    cycles = walkers.cycles
-    ids = write_experiment(cycles, tmp_path / "page.html")
-    disguised = [cycle.replace(positions=2 * cycle.positions, duration=3) for cycle in cycles[::-1]]
-    assert experiment_html(disguised) == (tmp_path / "page.html").read_text()
-    assert walker_ids(disguised) == ids[::-1]
-
-
-def test_cycles_may_come_one_by_one_but_the_folder_must_exist(walkers, tmp_path):
-    assert write_experiment(iter(walkers.cycles), tmp_path / "a.html") == walker_ids(walkers.cycles)
-    with pytest.raises(gs.GaitError, match="no folder"):
-        write_experiment(walkers.cycles, tmp_path / "absent" / "a.html")
-
-
-def test_a_study_is_shown_and_its_answers_find_their_cycles(tmp_path):
-    study = gs.datasets.make_study(2)
-    ids = write_experiment(study, tmp_path / "page.html")
-    assert ids == walker_ids(study) == walker_ids(study.cycles)
-    assert experiment_html(study) == experiment_html(study.cycles)
-    (tmp_path / "votes.csv").write_text(f"walker,answer\n{ids[1]},M\n{ids[0]},F\n")
-    assert perceived_labels(tmp_path / "votes.csv", study).labels.tolist() == ["F", "M"]
-
-
-def test_ids_are_distinct_and_survive_rounding(walkers):
-    cycles = walkers.cycles
-    assert len(set(walker_ids(cycles + cycles))) == 20
-    noisy = np.array([cycle.positions for cycle in cycles]) * (1 + 1e-14) + 1e-11
-    assert walker_ids(noisy) == walker_ids(cycles)
-
-
-@pytest.mark.parametrize(
-    ("options", "message"),
-    [
-        ({"keys": {"female": "f", "male": "m"}}, "not a key"),
-        ({"keys": {"f": "a", "F": "b"}}, "two or more keys"),
-        ({"keys": {"f": "a", "m": "a "}}, "two or more labels"),
-        ({"keys": {"f": "a", "m": " "}}, "empty answer"),
-        ({"keys": ["f", "m"]}, "must be a dict"),
-        ({"duration": 0}, "duration"),
-    ],
-)
-def test_bad_settings_leave_an_old_page_whole(walkers, tmp_path, options, message):
-    (tmp_path / "page.html").write_text("old")
-    with pytest.raises(gs.GaitError, match=message):
-        write_experiment(walkers.cycles, tmp_path / "page.html", **options)
-    assert (tmp_path / "page.html").read_text() == "old"

@@ -112,3 +112,18 @@ def test_no_files(tmp_path):
     for source in (tmp_path, tmp_path / "absent.csv", [], 3):
         with pytest.raises(gs.GaitError):
             read_votes(source)
+
+
+def test_runs_under_one_name_are_one_observer_unless_told(tmp_path, caplog):
+    """These are files of release 0.1.0, whose page began a second run after a reload."""
+    header = "experiment,observer,name,trial,walker,answer,reaction_time,input\n"
+    for run, name in enumerate(["P07", "p 07", "?", "?", ""]):
+        row = f"e1,o{run},{name},1,w1,{'male' if run else 'female'},0.5,keyboard\n"
+        (tmp_path / f"{run}.csv").write_text(header + row)
+    votes = read_votes(tmp_path)
+    assert votes.observer.tolist() == ["P07", "P07", "o2", "o3", "o4"]
+    assert "Several runs bear the name P07" in caplog.text
+    seen = gs.perception.perceived_labels(votes, ["w1"])
+    assert (seen.n_observers.item(), seen.consistency.item()) == (4, 0.75)
+    apart = gs.perception.perceived_labels(votes.assign(observer=votes.run), ["w1"])
+    assert apart.n_observers.item() == 5

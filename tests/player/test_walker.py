@@ -125,3 +125,15 @@ def test_a_walker_of_any_length_is_under_60_kb(cycle, n_frames):
 def test_a_cycle_with_nothing_to_show_still_displays(open_page, value):
     page = open_page(gs.Cycle(np.full((5, 1, 3), value), ["head"])._repr_html_())
     assert len(dots(page)) == (value == 0)
+
+
+def test_buttons_and_arrow_keys_step_through_numbered_frames(open_page, cycle):
+    page = open_page(cycle._repr_html_())
+    page.get_by_label("Frame").fill("0")
+    page.get_by_role("button", name="Step back").click()
+    assert page.inner_text(".number") == "frame 49, 98%"
+    page.locator(".stage").click()
+    for _ in range(3):
+        page.keyboard.press("ArrowRight")
+    assert page.inner_text(".number") == "frame 2, 4%"
+    assert_same_picture(dots(page), cycle.project(40, 10).positions[2])

@@ -2,6 +2,7 @@ import subprocess
 import sys
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.exceptions import NotFittedError
 from sklearn.pipeline import make_pipeline
@@ -80,12 +81,58 @@ def test_two_classes_of_unequal_size_have_their_prototypes_at_one(open_page, wal
         assert_shows(page, gs.Cycle(prototype, model.names_))
 
 
-def test_on_a_phone_the_walker_stays_in_sight_of_the_last_slider(open_page, walkers):
-    page = open_page(explore(gs.EigenwalkerModel().fit(walkers.cycles), n_eigenwalkers=12).html)
-    page.set_viewport_size({"width": 360, "height": 640})
+@pytest.fixture(scope="module")
+def saved(walkers, tmp_path_factory):
+    path = tmp_path_factory.mktemp("explorer") / "saved.html"
+    explore(gs.EigenwalkerModel().fit(walkers.cycles), n_eigenwalkers=12).save(path, text="<b>$")
+    return path.read_text("utf-8")
+
+
+def test_a_grades_slider_has_its_columns_name_and_range(open_page, walkers, tmp_path):
+    ages = pd.Series([21, 64, *range(25, 41)], name="age")
+    gs.save(gs.ExpressiveRegressor().fit(walkers.cycles, ages), tmp_path / "age.gait")
+    slider = open_page(explore(gs.load(tmp_path / "age.gait")).html).get_by_label("age", exact=True)
+    assert [slider.get_attribute(end) for end in ("min", "max")] == ["21", "64"]
+
+
+def test_a_saved_page_explains_itself_and_fills_a_desktop(open_page, saved):
+    page = open_page(saved)
+    page.set_viewport_size({"width": 1600, "height": 900})
+    assert page.inner_text("h1") == page.title() == "Walker explorer"
+    assert page.inner_text("main > p") == "<b>$"
+    assert "standard deviations" in page.inner_text(".panel")
+    box = page.locator(".gaitstyle-player").bounding_box()
+    assert box["x"] + box["width"] / 2 == pytest.approx(800, abs=10)
+    assert page.locator("svg").bounding_box()["height"] > 600
+
+
+def test_on_a_phone_the_sliders_use_the_screen_and_the_walker_stays_in_sight(open_page, saved):
+    page = open_page(saved)
+    page.set_viewport_size({"width": 390, "height": 720})
+    assert page.locator(".panel").evaluate("panel => panel.scrollHeight == panel.clientHeight")
     page.get_by_label("Elevation").scroll_into_view_if_needed()
     assert page.locator("svg").bounding_box()["y"] >= 0
-    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+    assert page.evaluate("document.documentElement.scrollWidth") <= 390
+
+
+@pytest.mark.parametrize(("right", "down", "moves"), [(0, -10, False), (-10, 0, True)])
+def test_only_a_sideways_swipe_moves_a_slider(open_page, saved, right, down, moves):
+    page = open_page(saved)
+    page.set_viewport_size({"width": 390, "height": 720})
+    screen = page.context.new_cdp_session(page)
+    screen.send("Emulation.setTouchEmulationEnabled", {"enabled": True})
+    page.reload()
+    slider = page.locator(".panel input").first
+    box = slider.bounding_box()
+    x, y = box["x"] + 0.9 * box["width"], box["y"] + box["height"] / 2
+    page.evaluate("void addEventListener('touchend', () => window.lifted = true)")
+    for step in range(6):
+        finger = [{"x": x + step * right, "y": y + step * down}]
+        kind = "touchMove" if step else "touchStart"
+        screen.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": finger})
+    screen.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+    page.wait_for_function("() => window.lifted")
+    assert (slider.input_value() != "0") == moves
 
 
 def test_refusals(walkers):

@@ -219,3 +219,22 @@ def test_unknown_points_keep_their_names_and_a_first_gap_is_in_sight():
     assert ax.get_yticklabels()[1].get_text() == "M_1"
     assert "30 of 40" in ax.get_ylabel()
     assert ax.get_xlim()[0] < ax.collections[-1].get_paths()[0].get_extents().x0
+
+
+@pytest.mark.parametrize("columns", [1, 3])
+@pytest.mark.parametrize("n_frames", [1, 400])
+def test_a_recordings_title_keeps_to_its_panel(sources, columns, n_frames):
+    walk = sources["plot_recording"]
+    walk = walk.replace(positions=walk.positions[:n_frames], source="WM_" * 20 + "$x^$.trc")
+    figure, panels = plt.subplots(1, columns, figsize=(14, 5), layout="constrained", squeeze=False)
+    ax = plotting.plot_recording(walk, ax=panels[0, 0])
+    figure.canvas.draw()
+    (title,) = (text for text in ax.findobj(plt.Text) if text.get_text().startswith("WM_"))
+    assert ax.bbox.width / 2 < title.get_window_extent().width <= ax.bbox.width
+
+
+def test_the_rank_curves_band_closes_at_the_last_rank(sources):
+    (band,) = plotting.plot_rank_curve(sources["plot_rank_curve"]).collections
+    ranks, rates = band.get_paths()[0].vertices.T
+    assert set(rates[ranks == ranks.max()]) == {100}
+    assert rates[ranks == 1].min() < 100

@@ -159,12 +159,17 @@ def perceived_labels(
     """
     table = read_votes(votes, classes=classes)
     if "experiment" in table and table["experiment"].nunique() > 1:
+        pages = table.dropna(subset="experiment").drop_duplicates("experiment")
+        about = pages.filter(["experiment", "question"]).fillna("").map(str).agg(" ".join, axis=1)
         raise InputError(
-            f"The votes come from different experiments ({some(table['experiment'].unique())}). "
-            "Keep one experiment's rows of read_votes(...), or drop that column to pool them."
+            f"The votes come from different experiments ({some(about.str.strip(), '; ')}). Keep "
+            "one experiment's rows of read_votes(...). If only the wording was corrected, pool "
+            "them: pass read_votes(...).drop(columns='experiment')."
         )
     walker, known = _number_names(table["walker"])
-    names = _wanted_walkers(walkers, known, is_experiment="experiment" in table)
+    names = _wanted_walkers(
+        walkers, known, is_experiment="experiment" in table or {"run", "input"} <= set(table)
+    )
     classes = table.attrs["classes"] or _classes_of(table)
     if len(classes) < 2 or len(set(classes)) < len(classes):
         raise InputError(

@@ -1,165 +1,209 @@
-// The observer experiment. A run is one observer's pass through all the walkers.
+// The screens of the observer experiment. There is no form, because JupyterLab blocks them.
 
-const BLANK_MS = 500, OFFSET = 0.1, DOT_RADIUS = 0.009;
+const EXPERIMENTER = "#experimenter";  // typed as the name; no screen mentions it
 
-function shuffled(items) {
-  return items.map((item) => [Math.random(), item]).sort((a, b) => a[0] - b[0]).map((p) => p[1]);
-}
+const button = (onclick, ...text) => make("button", { type: "button", onclick }, ...text);
+const paragraph = (...text) => make("p", { dir: "auto" }, ...text);
+const heading = (text) => make("h1", { dir: "auto" }, text);
+const keyCap = ({ key }) => make("kbd", {}, key.replace("arrow", "").toUpperCase());
+const folded = (name) => name.normalize("NFKC").toLowerCase().replace(/\s/g, "");
+const begun = (run) => new Date(run.started).toLocaleString();
 
-/** A random place in the central circle, moved only if the walker would leave its `room`. */
-function randomOffset({ values }, room) {
-  const radius = OFFSET * Math.sqrt(Math.random()), angle = 2 * Math.PI * Math.random();
-  return [Math.cos(angle), Math.sin(angle)].map((direction, axis) => {
-    const dots = values.filter((value, i) => i % 2 === axis && !Number.isNaN(value)).sort();
-    const [low, high] = room[axis];
-    const least = low + DOT_RADIUS - dots[0], most = high - DOT_RADIUS - dots.at(-1);
-    return least > most ? (least + most) / 2 : Math.min(Math.max(radius * direction, least), most);
-  });
-}
+function start(root, settings) {
+  const { experiment, design, question, answers, duration, walkers, practice, consent } = settings;
+  const stimuli = new Map([...walkers, ...practice.walkers].map((w) => [w.id, unpack(w)]));
+  const total = walkers.length * settings.repetitions;
+  const store = makeStore();
+  const room = make("div", { className: "room" }), progress = make("p", { className: "progress" });
+  const display = makeDisplay([...stimuli.values()], room, root);
+  let run, trial, timer, isAway = false;
 
-/** The free ranges across and up, in screen heights. An upright screen has text above and below. */
-function freeRoom(root) {
-  const { width, height } = root.getBoundingClientRect();
-  const edge = (part, side) => 0.5 - root.querySelector(part).getBoundingClientRect()[side] / height;
-  const up = width > height ? [-0.5, 0.5] : [edge("nav", "top"), edge(".question", "bottom")];
-  return [[-width / height / 2, width / height / 2], up];
-}
-
-/** Each run has a storage entry of its own, so that no observer, tab or page overwrites another. */
-function makeStore(experiment) {
-  const prefix = `gaitstyle/${experiment}/`, runs = new Map();
-  const store = {
-    failed: false,
-    all() {
-      attempt(() => Object.keys(localStorage).filter((k) => k.startsWith(prefix)).forEach((key) => {
-        const run = JSON.parse(localStorage[key]), known = runs.get(run.observer);
-        if (!known || known.trials.length < run.trials.length) runs.set(run.observer, run);
-      }));
-      return [...runs.values()].sort((a, b) => b.started - a.started);
-    },
-    latest: ({ observer }) => store.all().find((run) => run.observer === observer),
-    save(run) {
-      runs.set(run.observer, run);
-      attempt(() => localStorage.setItem(prefix + run.observer, JSON.stringify(run)));
-    },
-  };
-  function attempt(action) {
-    try { action(); } catch { store.failed = true; }
+  /** A sandbox that hides its settings also refuses storage. */
+  function mayNotDownload() {
+    const frame = window.frameElement;
+    return store.failed || (frame?.hasAttribute("sandbox") && !frame.sandbox.contains("allow-downloads"));
   }
-  return store;
-}
 
-function download(experiment, { observer, name, order, trials }) {
-  const quote = (cell) => `"${String(cell).replaceAll('"', '""')}"`;
-  const nameCell = name.replace(/^[' ]*[=+\-@]/, "'$&");  // as `gaitstyle.io.as_text_cell` does
-  const rows = [
-    ["experiment", "observer", "name", "trial", "walker", "answer", "reaction_time", "input"],
-    ...trials.map((trial, t) => [experiment, observer, nameCell, t + 1, order[t], ...trial]),
-  ];
-  const text = rows.map((row) => row.map(quote).join(",") + "\r\n").join("");
-  const href = URL.createObjectURL(new Blob(["\ufeff", text], { type: "text/csv" }));
-  make("a", { href, download: `answers-${observer}.csv` }).click();
-}
-
-function start(root, { experiment, question, answers, duration, walkers }) {
-  const stimuli = new Map(walkers.map((walker) => [walker.id, walker]));
-  const store = makeStore(experiment);
-  const { svg, draw } = makeStage(walkers[0].shape[1], [], DOT_RADIUS);
-  const button = (onclick, ...text) => make("button", { type: "button", onclick }, ...text);
-  const keyOf = ({ key }) => make("kbd", {}, key.replace("arrow", "").toUpperCase());
-  const progress = make("p", { className: "progress" });
-  let run, trial;
+  /** A sandbox drops a download without a word, so the file's text is always at hand. */
+  function textToCopy(runs) {
+    const text = make("textarea", { readOnly: true, wrap: "off", value: answerTable(runs),
+      ariaLabel: "Answers", onfocus: () => text.select() });
+    return make("details", { open: mayNotDownload() }, make("summary", {}, "If no file appears"),
+      paragraph("Copy this text, and save it in a file whose name ends in .csv."), text);
+  }
 
   function show(...content) {
-    const warning = "This browser cannot store the answers. Do not reload or close the page "
-      + "before you have downloaded them.";
-    if (store.failed) content.push(make("p", { role: "alert" }, warning));
-    root.replaceChildren(make("main", {}, ...content));
+    clearTimeout(timer);
+    trial = undefined;
+    const warnings = [
+      store.failed && "This page cannot store the answers here. Do not reload or close it.",
+      mayNotDownload() && "Downloads may be blocked here, so the answers will also be shown to "
+        + "copy. Better, open the file itself in a browser.",
+    ].filter(Boolean).map((warning) => make("p", { role: "alert" }, warning));
+    root.replaceChildren(make("main", {}, ...warnings, ...content));
+  }
+
+  /** Whether this page can show the rest of a run: at most the question's wording has changed. */
+  function fits(old) {
+    const isAlike = old.experiment === experiment || old.design === design;
+    return isAlike && old.order.every((id) => stimuli.has(id));
   }
 
   function welcome() {
     const name = make("input", { autocomplete: "off", maxLength: 100 });
-    const onsubmit = (event) => {
-      event.preventDefault();
-      const code = crypto.getRandomValues(new BigUint64Array(1))[0].toString(36);
-      const fresh = { observer: `o${code}`, name: name.value.trim(), started: Date.now() };
-      store.save({ ...fresh, order: shuffled([...stimuli.keys()]), trials: [] });
-      resume(fresh);
-    };
-    const earlier = store.all().map((old) => make("li", {},
-      make("span", {}, `${old.name || new Date(old.started).toLocaleString()}: `
-        + `${old.trials.length} of ${walkers.length} answered`),
-      old.trials.length < walkers.length ? button(() => resume(old), "Continue") : "",
-      old.trials.length ? button(() => download(experiment, store.latest(old)), "Download") : ""));
-    show(
-      make("h1", {}, question),
-      make("p", {}, `You will see ${walkers.length} walkers made of dots, one at a time. `
-        + "Watch each for as long as you like, then press a key or tap your answer:"),
-      ...answers.map((answer) => make("p", {}, keyOf(answer), answer.label)),
-      // Above the form, so that an observer who reloaded does not start again by mistake.
-      ...earlier.length ? [make("h2", {}, "Begun on this browser"), make("ul", {}, ...earlier),
-        make("h2", {}, "New observer")] : [],
-      make("form", { onsubmit }, make("label", {}, "Your name or code (optional)", name),
-        make("button", {}, "Start")));
-    if (!earlier.length) name.focus();
+    const agreed = make("input", { type: "checkbox", onchange: () => go.disabled = !agreed.checked });
+    const go = Object.assign(button(() => enter(name.value.trim()), "Start"), { disabled: !!consent });
+    name.onkeydown = (event) => { if (event.key === "Enter" && !event.isComposing) go.click(); };
+    const usual = `You will see ${total} walker${total > 1 ? "s" : ""} made of dots, one at a time`
+      + `${practice.count ? `, after ${practice.count} for practice` : ""}. `
+      + "Watch each for as long as you like, then press a key or tap your answer:";
+    show(heading(question), paragraph(settings.instructions || usual),
+      ...answers.map((answer) => paragraph(keyCap(answer), answer.label)),
+      consent && make("section", {}, paragraph(consent), make("label", {}, agreed, " I agree")),
+      make("div", { className: "entry" },
+        make("label", {}, "Your name or code, to go on after a break (optional)", name),
+        go));
+    name.focus({ preventScroll: true });
   }
 
-  function resume(chosen) {
-    run = store.latest(chosen);
+  /** Find this observer's run, or begin one. Without a name, only this tab's run can be theirs. */
+  function enter(name) {
+    if (folded(name) === EXPERIMENTER) return collect();
+    const isPresent = (old) => old.observer === store.present;
+    const own = store.all().filter((old) =>
+      fits(old) && folded(old.name) === folded(name) && (name || isPresent(old)));
+    const old = own.find((one) => one.experiment === experiment)
+      ?? own.find((one) => !isFinished(one) && one.trials.length);
+    if (!old) return begin(name);
+    if (isFinished(old) && !isPresent(old)) {
+      return show(heading("This name or code has been used"),
+        paragraph("If it is yours, your answers are kept here, and the person who asked you to take "
+          + "part can get them. If not, please choose another."), button(welcome, "Back"));
+    }
+    const isReworded = old.experiment !== experiment;
+    show(heading("Is this your run?"),
+      paragraph(`${name || "Somebody"} began on ${begun(old)}: ${progressOf(old)}.`),
+      isReworded ? paragraph(`The question then read: ${old.question}\nIt now reads: ${question}`) : "",
+      button(() => resume(old), "Continue"),
+      isReworded ? button(() => begin(name), "Start anew: this is another question") : "",
+      name ? button(welcome, "No, choose another name") : button(() => begin(name), "No, start anew"));
+  }
+
+  function begin(name) {
+    const ids = (some) => some.map((walker) => walker.id);
+    const code = crypto.getRandomValues(new BigUint64Array(1))[0].toString(36);
+    const order = [...rounds(ids(practice.walkers.length ? practice.walkers : walkers), practice.count),
+      ...rounds(ids(walkers), total)];
+    run = { experiment, design, question, observer: `o${code}`, name, started: Date.now(), order,
+      practice: practice.count, consent: consent && new Date().toISOString(), trials: [] };
+    store.save(run);
+    present("");
+  }
+
+  /** The next walker may have been seen before, so the time to answer it means nothing. */
+  function resume(old) {
+    run = store.latest(old);
+    present("resumed");
+  }
+
+  function present(flag) {
+    store.present = run.observer;
+    if (isFinished(run)) return finish();
     const choices = answers.map((answer) => button((event) => {
       event.currentTarget.blur();
       respond(answer, event.timeStamp, "pointer");
-    }, keyOf(answer), answer.label));
-    root.replaceChildren(svg, make("p", { className: "question" }, question), progress,
-      make("nav", {}, ...choices));
+    }, keyCap(answer), answer.label));
+    root.replaceChildren(make("div", { className: "trial" },
+      make("p", { className: "question", dir: "auto" }, question), progress, room,
+      make("nav", {}, ...choices)));
     document.documentElement.requestFullscreen?.().catch(() => {});  // the window will do
-    next();
+    next(flag);
   }
 
-  function next() {
-    const number = run.trials.length;
+  function next(flag) {
+    const number = run.trials.length, walker = stimuli.get(run.order[number]);
     trial = undefined;
-    svg.style.visibility = "hidden";
-    if (number === walkers.length) return finish();
-    progress.textContent = `${number + 1} / ${walkers.length}`;
-    const walker = unpack(stimuli.get(run.order[number]));
-    const begin = () => trial = { number, walker, offset: randomOffset(walker, freeRoom(root)) };
-    setTimeout(begin, BLANK_MS);
+    room.style.visibility = "hidden";
+    progress.textContent = number < run.practice ? `Practice ${number + 1} / ${run.practice}`
+      : `${number + 1 - run.practice} / ${run.order.length - run.practice}`;
+    timer = setTimeout(() => {
+      trial = { number, walker, offset: randomOffset(), flag: flag || (isAway ? "away" : "") };
+    }, BLANK_MS);
   }
 
   function respond(answer, time, input) {
     if (!(time >= trial?.onset)) return;  // nothing was on the screen yet
     run = store.latest(run);  // another tab may have answered this trial already
     if (run.trials.length === trial.number) {
-      run.trials.push([answer.cell, ((time - trial.onset) / 1000).toFixed(3), input]);
+      run.trials.push([answer.cell, ((time - trial.onset) / 1000).toFixed(3), input, trial.flag,
+        new Date().toISOString(), `${screen.width}x${screen.height}`, `${innerWidth}x${innerHeight}`,
+        Number(!!document.fullscreenElement), trial.height]);
       store.save(run);
     }
-    next();
+    if (isFinished(run)) return finish();
+    if (run.trials.length !== run.practice) return next("");
+    show(heading("The practice is over"), paragraph("From now on your answers count."),
+      button(() => present(""), "Continue"));
   }
 
   function finish() {
     if (document.fullscreenElement) document.exitFullscreen();
-    show(make("h1", {}, "Thank you"),
-      make("p", {}, "Nothing has been sent. Please download your answers, and send the file to "
-        + "the person who asked you to take part."),
-      button(() => download(experiment, run), "Download answers"), button(welcome, "Next observer"));
+    const leave = () => {
+      store.present = "";
+      welcome();
+    };
+    show(heading("Thank you"),
+      paragraph("Nothing has been sent. Please download your answers, and send the file to the "
+        + "person who asked you to take part."),
+      button(() => download([run]), "Download answers"),
+      store.failed ? "" : button(leave, "Next observer"),
+      textToCopy([run]));
+  }
+
+  /** The experimenter's screen: every run on this browser, also those of earlier pages. */
+  function collect() {
+    const runs = store.all(), answered = (some) => some.filter((old) => old.trials.length);
+    const nameOf = (old) => `${old.name || "No name"}, ${begun(old)}: ${progressOf(old)}`;
+    const remove = (old) => show(heading("Delete this run for good?"), paragraph(nameOf(old)),
+      button(collect, "Keep"), button(() => (store.remove(old), collect()), "Delete"));
+    const row = (old) => make("li", {}, make("span", {}, nameOf(old)),
+      fits(old) && !isFinished(old) ? button(() => resume(old), "Continue") : "",
+      old.trials.length ? button(() => download([store.latest(old)]), "Download") : "",
+      button(() => remove(old), "Delete"));
+    const sections = [...new Set([experiment, ...runs.map((old) => old.experiment)])].map((id) => {
+      const own = runs.filter((old) => old.experiment === id);
+      const title = id === experiment ? `This page: ${question}`
+        : `Another page: ${own[0].question ?? id}`;
+      return make("section", {}, make("h2", {}, title),
+        own.length ? make("ul", {}, ...own.map(row)) : paragraph("No runs."),
+        answered(own).length > 1 ? button(() => download(own.map(store.latest)), "Download all") : "",
+        answered(own).length ? textToCopy(own) : "");
+    });
+    store.present = "";
+    show(heading("Runs on this browser"), button(welcome, "Next observer"), ...sections);
+  }
+
+  function setAway(state) {
+    isAway = state;
+    if (trial && isAway) trial.flag ||= "away";
   }
 
   addEventListener("keydown", (event) => {
-    const key = event.key === " " ? "space" : event.key?.toLowerCase();
-    const answer = answers.find((candidate) => candidate.key === key);
+    const answer = answerOf(event, answers);
     if (!trial || !answer || event.repeat || event.ctrlKey || event.metaKey) return;
     event.preventDefault();
     respond(answer, event.timeStamp, "keyboard");
   });
+  addEventListener("blur", () => setAway(true));
+  addEventListener("focus", () => setAway(false));
+  addEventListener("visibilitychange", () => setAway(document.hidden));
   addEventListener("beforeunload", (event) => store.failed && run && event.preventDefault());
   welcome();
 
   return (now) => {
     if (!trial) return;
     trial.onset ??= now;
-    const [dx, dy] = trial.offset, phase = (now - trial.onset) / 1000 / duration;
-    draw(pose(trial.walker, phase).map(([x, y]) => [x + dx, y + dy]));
-    svg.style.visibility = "visible";
+    trial.height = display(trial.walker, (now - trial.onset) / 1000 / duration, trial.offset);
+    room.style.visibility = "visible";
   };
 }

@@ -3,18 +3,22 @@
 import hashlib
 from collections import Counter
 from collections.abc import Mapping
+from inspect import cleandoc
+from numbers import Number
 from os import PathLike
 from pathlib import Path
-from typing import TypedDict, Unpack
+from typing import TypedDict, Unpack, cast
 
 import numpy as np
 
 from gaitstyle import io, player
 from gaitstyle.core import (
+    Batch,
     CyclesLike,
     Floats,
     InputError,
     as_samples,
+    check_count,
     check_positive,
     one_blas_thread,
     project,
@@ -35,6 +39,10 @@ class _Options(TypedDict, total=False):
     azimuth: float
     elevation: float
     duration: float
+    instructions: str | None
+    consent: str | None
+    practice: int | CyclesLike
+    repetitions: int
 
 
 def walker_ids(cycles: CyclesLike) -> list[str]:
@@ -70,6 +78,10 @@ def experiment_html(
     azimuth: float = 0.0,
     elevation: float = 0.0,
     duration: float = 1.4,
+    instructions: str | None = None,
+    consent: str | None = None,
+    practice: int | CyclesLike = 0,
+    repetitions: int = 1,
 ) -> str:
     """Return the page that :func:`write_experiment` writes; the parameters are the same.
 
@@ -87,16 +99,21 @@ def experiment_html(
     answers = _answers({"f": "female", "m": "male"} if keys is None else keys)
     *others, last = (answer["label"] for answer in answers)
     batch = stack_cycles(cycles, allow_missing=True)
-    images = _stimuli(batch.positions, batch.names, azimuth, elevation)
-    stimuli = dict(zip(_ids(batch.positions), images, strict=True))
-    settings = {
-        "question": str(question or f"Is this walker {', '.join(others)} or {last}?"),
+    design = {
         "answers": answers,
         "duration": check_positive("duration", duration),
-        # Sorted by digest, since the caller's list is often sorted by label.
-        "walkers": [{"id": name, **player.pack(stimuli[name])} for name in sorted(stimuli)],
+        "walkers": _packed(batch, azimuth, elevation),
     }
-    settings["experiment"] = "e" + _digest(repr(settings).encode())
+    asked = {"question": str(question or f"Is this walker {', '.join(others)} or {last}?")} | design
+    settings = asked | {
+        # Stored runs and answer files bear this digest, so what goes into it must never change.
+        "experiment": "e" + _digest(repr(asked).encode()),
+        "design": _digest(repr(design).encode()),
+        "instructions": _text("instructions", instructions),
+        "consent": _text("consent", consent),
+        "practice": _practice(practice, batch, azimuth, elevation),
+        "repetitions": check_count("repetitions", repetitions),
+    }
     body = player.scripted_element("gaitstyle.perception", "experiment", settings)
     return player.document("Walking experiment", body)
 
@@ -110,6 +127,9 @@ def write_experiment(
     the screen's height, and its hips lie at a random place within 10% of that height from the
     centre. Each observer gets an order of their own, and downloads the answers as a CSV file for
     :func:`read_votes`. The page holds no labels, file names, sizes or stride times.
+
+    Observers see only their own run. To collect or delete the runs on a browser, enter
+    ``#experimenter`` as the name.
 
     Parameters
     ----------
@@ -125,6 +145,14 @@ def write_experiment(
         The view of 3-D cycles, in degrees.
     duration : float, default 1.4
         Seconds a stride, the same for every walker.
+    instructions : str, optional
+        Plain text for the first screen, in place of the usual two sentences.
+    consent : str, optional
+        Plain text to which an observer must agree before starting.
+    practice : int or cycles, default 0
+        Trials that come first and do not count: so many of `cycles`, or these other walkers.
+    repetitions : int, default 1
+        Rounds through all the walkers, each in a new order.
 
     Returns
     -------
@@ -141,6 +169,31 @@ def write_experiment(
     with replacing(Path(path)) as file:
         file.write(experiment_html(cycles, **options).encode())
     return walker_ids(cycles)
+
+
+def _text(name: str, text: str | None) -> str:
+    if not isinstance(text, str | None):
+        raise InputError(f"{name} must be the text itself, as a str; got {type(text).__name__}.")
+    return cleandoc(text or "")
+
+
+def _packed(batch: Batch, azimuth: float, elevation: float) -> list[dict[str, object]]:
+    images = _stimuli(batch.positions, batch.names, azimuth, elevation)
+    stimuli = dict(zip(_ids(batch.positions), images, strict=True))
+    # Sorted by digest, since the caller's list is often sorted by label.
+    return [{"id": name, **player.pack(stimuli[name])} for name in sorted(stimuli)]
+
+
+def _practice(
+    practice: int | CyclesLike, shown: Batch, azimuth: float, elevation: float
+) -> dict[str, object]:
+    """Return the number of practice trials, and their walkers unless these are the `shown` ones."""
+    if isinstance(practice, Number):
+        return {"count": check_count("practice", practice, least=0), "walkers": []}
+    batch = stack_cycles(cast(CyclesLike, practice), allow_missing=True)
+    if set(batch.names) != set(shown.names):
+        raise InputError("The practice cycles must have the joints of the others; use select().")
+    return {"count": len(batch.positions), "walkers": _packed(batch, azimuth, elevation)}
 
 
 def _ids(walkers: Floats) -> list[str]:

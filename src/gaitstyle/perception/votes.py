@@ -11,13 +11,14 @@ import pandas as pd
 
 from gaitstyle import io
 from gaitstyle.core import InputError, ReadError, split_words
-from gaitstyle.perception import answers
+from gaitstyle.perception import answers, runs
 
 Columns: TypeAlias = dict[str, Hashable]  # by role
 #: A table, a file, a folder, or several files and folders.
 VotesLike: TypeAlias = pd.DataFrame | str | PathLike[str] | Iterable[str | PathLike[str]]
 
 _ROLES = ("walker", "observer", "answer")
+_TEXTS = ("name", "experiment", "question")
 _WORDS = {
     "walker": "walker|stimulus|stim|clip|video|cycle|walk|file|item",
     "observer": "observer|obs|rater|judge|respondent|voter|viewer",
@@ -32,7 +33,6 @@ _FACTS = re.compile(
 )
 _TALLY = "seems to count votes. Give each observer's own answers instead."
 _SUMMARY_ROW = r"(?i)(totals?|sum|mean|average):?"
-_EXPERIMENT_HEADER = ["experiment", "observer", "name", "trial", "walker", "answer"]
 _TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls", ".ods")
 
 
@@ -54,7 +54,8 @@ def read_votes(
     ----------
     source : path-like, sequence of path-like, or DataFrame
         Tables, or folders of them. A long table with no observer column is one observer's. An
-        experiment's answers that were downloaded twice count once.
+        experiment's answers that were downloaded twice count once, and its runs under one name
+        are one observer. Rows that a ``practice`` column marks are left out.
     walker, observer, answer : str, optional
         The columns that hold these, where their names are unusual. For a wide table, give only
         the one that names its rows.
@@ -69,9 +70,9 @@ def read_votes(
     -------
     DataFrame
         A row a vote: walker, observer and answer, then a long table's other columns. An
-        experiment's reaction_time is in seconds. What stands for no answer, such as ``null``, is
-        left out and counted in ``attrs["no_votes"]``. Unless they are listed, answers that differ
-        only in letter case get one spelling.
+        experiment's reaction_time is in seconds, and NaN where the trial has a flag. What stands
+        for no answer, such as ``null``, is left out and counted in ``attrs["no_votes"]``. Unless
+        they are listed, answers that differ only in letter case get one spelling.
 
     Examples
     --------
@@ -91,11 +92,9 @@ def read_votes(
     # What an earlier reading knew holds for a table that the caller has filtered since.
     classes = votes.attrs.get("classes") if classes is None else list(classes)
     listed = {*votes.attrs.get("listed", ()), *(classes or ())}
-    if set(_EXPERIMENT_HEADER) <= set(votes):
+    if set(runs.HEADER) <= set(votes):
         listed |= set(votes.loc[votes["experiment"].notna(), "answer"])
-        # An observer may send a part of a run, and later the whole.
-        repeated = votes.duplicated(["experiment", "trial", *_ROLES]) & votes["trial"].notna()
-        votes = votes[~repeated]
+        votes = runs.as_people(votes)
 
     is_vote = answers.is_vote(votes, listed, ask=classes is None)
     no_votes = votes.loc[~is_vote, "answer"].value_counts().to_dict()
@@ -109,8 +108,9 @@ def read_votes(
     else:
         votes["answer"] = answers.as_listed(votes["answer"], classes)
     # Names stay as they were typed: 007 is not 7.
-    others = [column for column in votes if column not in (*_ROLES, "name", "experiment")]
+    others = [column for column in votes if column not in (*_ROLES, *_TEXTS)]
     votes[others] = io.infer_types(votes[others])
+    votes = runs.without_flagged_times(votes)
     votes.attrs = {"classes": classes, "listed": sorted(map(str, listed)), "no_votes": no_votes}
     return votes
 
@@ -121,15 +121,15 @@ def _tables(source: VotesLike) -> Iterator[tuple[str, pd.DataFrame]]:
         has_names = any(source.index.names) or not pd.api.types.is_integer_dtype(source.index)
         yield "The table", source.reset_index() if has_names else source
         return
-    runs = []
+    answer_files = []
     for path in _files(source):
         table = io.read_table(path)
-        if set(_EXPERIMENT_HEADER) <= set(table) and len(table):
-            runs.append(table)
+        if set(runs.HEADER) <= set(table) and len(table):
+            answer_files.append(table)
         else:
             yield str(path), table
-    if runs:
-        yield "An answer file", pd.concat(runs, ignore_index=True)
+    if answer_files:
+        yield "An answer file", pd.concat(answer_files, ignore_index=True)
 
 
 def _files(source: VotesLike) -> list[Path]:
@@ -232,8 +232,8 @@ def _long_votes(table: pd.DataFrame, where: str, found: Columns) -> pd.DataFrame
     """Put the roles' columns first. Without an observer's column, the file is the observer."""
     if "observer" not in found and _named(table, "count|n|frequency"):
         raise ReadError(f"{where} {_TALLY}")
-    for flag in _named(table, "timedout"):  # Gorilla's
-        table = table[~table[flag].map(str).str.lower().isin(["1", "1.0", "true"])]
+    for flag in _named(table, "timedout|practice|ispractice"):  # the first is Gorilla's
+        table = table[~table[flag].map(str).str.lower().isin(["1", "1.0", "true", "yes"])]
     roles = pd.DataFrame({role: table[found[role]] if role in found else where for role in _ROLES})
     others = table.drop(columns=[*found.values(), *_ROLES], errors="ignore")
     votes = pd.concat([roles, others.rename(columns=_standard_header)], axis=1)
@@ -242,6 +242,8 @@ def _long_votes(table: pd.DataFrame, where: str, found: Columns) -> pd.DataFrame
 
 def _has_reaction_time(table: pd.DataFrame, header: str, given: pd.Series) -> pd.Series | None:
     """Mark the rows that have a reaction time; None where the table does not say."""
+    if {"run", "flag"} <= set(table):  # An experiment's, whose flagged votes have lost theirs.
+        return None
     component, _, field = header.rpartition(".")  # PsychoPy writes key_resp.keys and key_resp.rt.
     if field == "keys":  # No key is called None or NA.
         return ~given.isin(answers.doubtful_answers(given.dropna().unique()))

@@ -32,18 +32,19 @@ def scripted_element(package: str, name: str, settings: Mapping[str, object]) ->
     Parameters
     ----------
     package, name : str
-        Where ``name.css`` and ``name.js`` are. The script defines ``start(root, settings)``,
+        Where ``name.css`` and the scripts are. These define ``start(root, settings)``,
         and may use what ``stage.js`` defines.
     settings : dict
         Passed to ``start``. It travels as an escaped attribute, never as code.
     """
     tag, code = _definition(package, name)
     text = json.dumps(settings, allow_nan=False, separators=(",", ":"))
-    # MathJax would typeset a label between dollar signs, and JupyterLab would take the keys.
+    # MathJax would typeset a label between dollar signs.
     return (
         f'<{tag} class="gaitstyle-{name} tex2jax_ignore mathjax_ignore" '
-        f'data-lm-suppress-shortcuts="true" data-settings="{html.escape(text)}">'
-        f"<span>This walker needs JavaScript. In Jupyter, trust the notebook.</span></{tag}>{code}"
+        f'data-settings="{html.escape(text)}">'
+        f"<span>This needs JavaScript. In Jupyter, trust the notebook or the HTML file.</span>"
+        f"</{tag}>{code}"
     )
 
 
@@ -67,8 +68,9 @@ def document(title: str, body: str) -> str:
 @cache
 def _definition(package: str, name: str) -> tuple[str, str]:
     style = (files(package) / f"{name}.css").read_text("ascii")
-    script = (files("gaitstyle.player") / "stage.js").read_text("ascii")
-    script += (files(package) / f"{name}.js").read_text("ascii")
+    own = (file for file in files(package).iterdir() if file.name.endswith(".js"))
+    scripts = {file.name: file for file in [files("gaitstyle.player") / "stage.js", *own]}
+    script = '"use strict";' + "".join(scripts[key].read_text("ascii") for key in sorted(scripts))
     # A notebook may hold outputs of several releases; each must meet its own code.
     tag = f"gaitstyle-{name}-{hashlib.sha256(script.encode()).hexdigest()[:8]}"
     style += f"{tag}:defined > span {{ display: none; }}"  # the note for pages without scripts

@@ -1,5 +1,7 @@
 // The player: a stage for each walker, their buttons and, for a model, a panel of sliders.
 
+const OWN_KEYS = /^(Arrow.*|Page.*|Home|End|Enter| )$/;
+
 function range(label, min, max, step, value, oninput) {
   const input = make("input", { type: "range", ariaLabel: label, min, max, step, value, oninput });
   // A finger moves a slider as it lands. If the browser then scrolls instead, undo that.
@@ -131,7 +133,9 @@ function start(root, { walkers: packed, duration, view, sliders = [], clock }) {
     }).classList.add("turns");
   }
   root.onkeydown = (event) => {
-    if (event.target.matches("input, select") || event.altKey || event.ctrlKey || event.metaKey) return;
+    if (event.altKey || event.ctrlKey || event.metaKey || event.shiftKey) return;
+    if (OWN_KEYS.test(event.key)) event.stopPropagation();  // or JupyterLab would take them
+    if (event.target.matches("input, select")) return;
     if (event.key === "ArrowLeft") step(-1);
     else if (event.key === "ArrowRight") step(1);
     else if (event.key === " " && event.target === stage) play(!playing);

@@ -1,5 +1,4 @@
 // What every page shares: unpacking, the camera, drawing and the clock.
-"use strict";
 
 /** Make an element. Children that are strings stay text. */
 function make(tag, properties = {}, ...children) {

@@ -55,7 +55,7 @@ def explore(
     -----
     An eigenwalker's slider counts standard deviations. A class's slider reaches its prototype
     at 1 (or -1, for the first of two classes) and caricatures it beyond. A regressor's slider
-    shows its target, over three standard deviations each way.
+    shows its target, over the training range. A model alone takes the name of its target's column.
 
     Examples
     --------
@@ -75,7 +75,8 @@ def explore(
     elif isinstance(base, gs.EigenwalkerModel):
         walker, sliders = _eigenwalker_sliders(base, n_eigenwalkers)
     else:
-        walker, sliders = _style_sliders("Style", style_model(base))
+        style = style_model(base)
+        walker, sliders = _style_sliders(style.target_name_ or "Style", style)
     parts = [(walker, sliders)]
 
     for name, style in (styles or {}).items():
@@ -106,10 +107,11 @@ def _eigenwalker_sliders(model: gs.EigenwalkerModel, count: int) -> tuple[Cycle,
     deviations = np.sqrt(model.explained_variance_)
     signatures = np.vstack([np.zeros_like(deviations), np.diag(deviations)[:count]])
     mean, *moved = model.inverse_transform(signatures)
+    hint = "The main ways in which the walkers differ (% of the variance), in standard deviations."
     sliders = []
     for i, cycle in enumerate(moved):
         label = f"{i + 1} ({model.explained_variance_ratio_[i]:.0%})"
-        sliders.append(Slider("Eigenwalkers (SD)", label, cycle.positions - mean.positions))
+        sliders.append(Slider("Eigenwalkers", label, cycle.positions - mean.positions, hint=hint))
     return mean, sliders
 
 
@@ -121,11 +123,18 @@ def _style_sliders(name: str, model: StyleModel) -> tuple[Cycle, list[Slider]]:
         )
     mean = Cycle(model.mean_, model.names_, unit=model.unit_)
     if isinstance(model, gs.ExpressiveRegressor):
-        spread = model.target_std_
-        limits = model.target_mean_ - 3 * spread, model.target_mean_ + 3 * spread
-        return mean, [Slider("Styles", name, model.slope_, limits, origin=model.target_mean_)]
+        # Older files lack the range. Evenly spread grades reach √3 deviations from their mean.
+        even = model.target_mean_ + np.sqrt(3) * model.target_std_ * np.array([-1, 1])
+        low, high = getattr(model, "target_range_", even).tolist()
+        limits = (low, high) if low < high else (low - 1, high + 1)
+        slider = Slider("Grades", name, model.slope_, limits, origin=model.target_mean_)
+        return mean, [slider._replace(hint="Over the range of the recorded walkers.")]
     changes = dict(zip(map(str, model.classes_), model.prototypes_ - model.mean_, strict=True))
     if len(changes) == 2:
         first, second = changes
-        return mean, [Slider("Styles", name, changes[second], ends=(first, second))]
-    return mean, [Slider(name, label, change, limits=(-2, 2)) for label, change in changes.items()]
+        hint = "-1 and 1 are the two groups' mean walkers; beyond them lie caricatures."
+        return mean, [Slider("Groups", name, changes[second], ends=(first, second), hint=hint)]
+    hint = "1 is a group's mean walker; beyond it lies a caricature."
+    return mean, [
+        Slider(name, label, change, (-2, 2), hint=hint) for label, change in changes.items()
+    ]

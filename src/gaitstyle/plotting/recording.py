@@ -12,6 +12,7 @@ import pandas as pd
 import gaitstyle as gs
 from gaitstyle.core import JOINTS, Bools, Floats, Recording
 from gaitstyle.plotting.canvas import GREEN, PALETTE, YELLOW, axes, expect, ink, joint_label, text
+from gaitstyle.plotting.titles import set_wrapped_title
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -91,8 +92,7 @@ def plot_recording(
     ax.set_xlim(-0.01 * points.duration, 1.01 * points.duration)  # or the axis hides a first gap
     kept = sum(stride.rejected is None for stride in analysis.strides)
     title = f"{recording.source or 'Recording'}: {kept} of {len(analysis.strides)} strides kept"
-    title = textwrap.fill(str(analysis.error or title), 95, max_lines=4)
-    ax.set_title(text(title), loc="left", fontsize="medium")
+    set_wrapped_title(ax, str(analysis.error or title))
     return ax
 
 

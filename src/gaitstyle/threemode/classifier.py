@@ -68,6 +68,8 @@ class ExpressiveClassifier(ClassifierMixin, ExpressiveEstimator):
     method_ : {"discriminant", "three_mode"}
     classes_ : ndarray of shape (classes,)
     features_ : GaitFeatures or None
+    target_name_ : str or None
+        The name of the labels' column, if they had one.
     names_ : tuple of str
     unit_ : {"mm", "px", None}
     weights_ : DataFrame, a row a joint and a column an axis

@@ -86,7 +86,7 @@ class ExpressiveEstimator(WalkerEstimator):
     _saved: ClassVar[tuple[str, ...]] = (
         *WalkerEstimator._saved,
         *("method_", "solver_", "modal_fit_", "shrinkage_", "pca_", "population_"),
-        *("coef_", "intercept_", "weights_", "importance_", "features_"),
+        *("coef_", "intercept_", "weights_", "importance_", "features_", "target_name_"),
     )
     # As a group splitter does, so that with metadata routing the people arrive unasked.
     __metadata_request__fit: ClassVar = {"groups": True}
@@ -246,6 +246,8 @@ class ExpressiveEstimator(WalkerEstimator):
             people = None
         positions = positions if rows.all() else positions[rows]
         self.mean_ = positions.mean(axis=0)
+        name = y if isinstance(y, str) else getattr(y, "name", None)
+        self.target_name_ = name if isinstance(name, str) else None
         return Training(as_trajectories(positions), weights[rows], people, rows)
 
     def _choose_method(self) -> None:
@@ -345,7 +347,7 @@ class ExpressiveEstimator(WalkerEstimator):
         return state
 
     def _restore(self, state: dict[str, Any]) -> None:
-        super()._restore({"features_": None, **state})
+        super()._restore({"features_": None, "target_name_": None, **state})
         self.population_ = [population.Spread(**fields) for fields in state.get("population_", [])]
 
     @classmethod

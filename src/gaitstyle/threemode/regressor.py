@@ -32,12 +32,16 @@ class ExpressiveRegressor(RegressorMixin, ExpressiveEstimator):
         The mean walker.
     target_mean_, target_std_ : float
         The mean and the standard deviation of the training grades.
+    target_range_ : ndarray of shape (2,)
+        The lowest and the highest of them. Files of formats 1 and 2 lack it.
     slope_ : ndarray of shape (frames, joints, dims)
         How the walker changes with one unit of the style.
     coef_ : ndarray of shape (1, frames, joints, dims)
     intercept_ : ndarray of shape (1,)
         With `coef_`, the linear rule of :meth:`predict`.
-    method_, features_, names_, unit_, weights_, importance_, pca_, solver_, modal_fit_, shrinkage_
+    method_, features_, target_name_, names_, unit_
+        As for :class:`ExpressiveClassifier`.
+    weights_, importance_, pca_, solver_, modal_fit_, shrinkage_
         As for :class:`ExpressiveClassifier`.
 
     References
@@ -56,7 +60,7 @@ class ExpressiveRegressor(RegressorMixin, ExpressiveEstimator):
     ('discriminant', True)
     """
 
-    _saved = (*ExpressiveEstimator._saved, "target_mean_", "target_std_", "slope_")
+    _saved = (*ExpressiveEstimator._saved, "target_mean_", "target_std_", "target_range_", "slope_")
     score = ExpressiveEstimator.score
 
     def __init__(
@@ -89,6 +93,7 @@ class ExpressiveRegressor(RegressorMixin, ExpressiveEstimator):
         rule, (self.slope_,) = self._learn(task, people, hold_out=False)
         self.target_mean_ = float(np.average(grades, weights=training.weights))
         self.target_std_ = float(np.sqrt(np.cov(grades, aweights=training.weights, ddof=0)))
+        self.target_range_ = np.array([grades.min(), grades.max()])
         self.coef_, self.intercept_ = rule.coef.reshape(1, *self.mean_.shape), rule.intercept[0]
         return self
 

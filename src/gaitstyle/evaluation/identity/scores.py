@@ -82,7 +82,9 @@ def rank_curve(trials: list[Trial], n_people: int, seed: int) -> pd.DataFrame:
         ahead = (trial.scores >= own[:, None]).sum(axis=1) - 1
         counts += _tally(trial.probes, ahead, (n_people, n_ranks))
     ranks = pd.RangeIndex(1, n_ranks + 1, name="rank")
-    return rate_table(counts.cumsum(axis=1), counts.sum(axis=1), seed, ranks)
+    curve = rate_table(counts.cumsum(axis=1), counts.sum(axis=1), seed, ranks)
+    curve.loc[n_ranks] = 1.0  # Everybody is among all the candidates: that is no estimate.
+    return curve
 
 
 def verification(trials: list[Trial], n_people: int, seed: int) -> tuple[pd.DataFrame, Estimate]:
