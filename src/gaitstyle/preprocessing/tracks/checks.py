@@ -12,6 +12,7 @@ from gaitstyle.preprocessing.tracks.passes import Pass
 from gaitstyle.preprocessing.tracks.search import USUAL_ELEVATION
 from gaitstyle.preprocessing.tracks.track import Track, leg_joints
 from gaitstyle.preprocessing.tracks.usual import STRIDE_LENGTH
+from gaitstyle.preprocessing.tracks.walkers import passes_of_others
 from gaitstyle.preprocessing.vectors import TINY
 
 _TRIAL_ITERATIONS = 4  # enough to tell rival stride times apart
@@ -32,6 +33,7 @@ _LEAST_STANCE, _LEAST_LOOP, _LEAST_STANCE_FROM_SIDE = 0.22, 0.06, 0.15
 _N_PHASES, _STANCE_PHASES, _PATH_HARMONICS = 40, 16, 3
 _RIDGE = 0.05  # frames; holds a path at its mean where the foot is hidden
 _HIGH_VIEW, _SWING_FROM_HIGH = 30, 0.5  # degrees, and the least swing that bears them out
+_ANOTHER = "another walker, or another gait, than in the passes that are kept"
 
 
 class _Legs(NamedTuple):
@@ -66,8 +68,8 @@ class _Legs(NamedTuple):
         return "the legs hardly move" if self.swing < _LEAST_SWING else None
 
 
-def best_walk(rivals: list[list[Pass]]) -> tuple[WalkerFit, list[Stride]]:
-    """Fit the best of some rival sets of passes; also return its passes that are no walk."""
+def best_walk(rivals: list[list[Pass]], track: Track) -> tuple[WalkerFit, list[Stride]]:
+    """Fit the best of some rival sets of passes; also return the passes that it leaves out."""
     fits = [WalkerFit(passes) for passes in rivals]
     for fit in fits:
         fit.run(_TRIAL_ITERATIONS)
@@ -76,6 +78,9 @@ def best_walk(rivals: list[list[Pass]]) -> tuple[WalkerFit, list[Stride]]:
     refused: list[Stride] = []
     while True:
         judged = [(one, legs.fault()) for one, legs in zip(fit.passes, _legs(fit), strict=True)]
+        if not any(fault for _, fault in judged):
+            others = passes_of_others(fit, track)
+            judged = [(one, _ANOTHER if one in others else None) for one in fit.passes]
         passes = [one for one, fault in judged if not fault]
         if len(passes) == len(judged):
             return fit, refused

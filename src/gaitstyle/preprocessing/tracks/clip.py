@@ -100,7 +100,7 @@ class FittedClip:
                 f"{len(track.frames) / track.rate:.1f} s for which they and the pelvis are "
                 "seen inside the picture. It needs one stride period of walking."
             )
-        self.fit, self.refused = checks.best_walk(rivals)
+        self.fit, self.refused = checks.best_walk(rivals, track)
         fit = self.fit
         self.seconds = evidence.stride_time(fit)
         self.stride_length, self.overground = evidence.stride_length(fit)

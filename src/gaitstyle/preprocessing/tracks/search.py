@@ -128,7 +128,7 @@ def _passes_at(
     nearest = nearest.clip(0, len(views) - 1)
 
     starts = []
-    for rows in _stretches(track.times / period, steady[nearest] & _astir(track, period)):
+    for rows in _stretches(track, period, steady[nearest] & _astir(track, period)):
         own = np.unique(nearest[rows])
         view = cost[own].sum(axis=0).argmin()
         part = track.part(rows)
@@ -256,11 +256,12 @@ def _astir(track: Track, period: float) -> Bools:
     return least >= _STIR * np.percentile(least, 90)
 
 
-def _stretches(strides: Floats, steady: Bools) -> list[Ints]:
-    """Split the `steady` frames, whose times are in `strides`, into passes."""
-    passes = []
+def _stretches(track: Track, period: float, steady: Bools) -> list[Ints]:
+    """Split the `steady` frames into passes."""
+    strides, passes = track.times / period, []
+    breaks = (np.diff(strides) > _LONGEST_GAP) | track.leaps()
     for start, stop in runs(steady):
-        gaps = np.flatnonzero(np.diff(strides[start:stop]) > _LONGEST_GAP)
+        gaps = np.flatnonzero(breaks[start : stop - 1])
         for rows in np.split(np.arange(start, stop), gaps + 1):
             if (n_strides := np.ptp(strides[rows])) >= SHORTEST_PASS:
                 passes += np.array_split(rows, int(np.ceil(n_strides / _LONGEST_PASS)))
