@@ -1,6 +1,7 @@
 """The fit to video tracks: on KTH's real passes, and on Kinect walks before a simulated phone."""
 
 import time
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -29,6 +30,34 @@ def stride_times():
     rows = [[name, len(part), f"{part.mean():.1%}"] for name, part in parts]
     title = f"KTH stride times, at {milliseconds:.2f} ms a frame"
     print_table(title, ["scenario", "passes", "within 10%"], rows)
+
+
+def in_turn(clips, n_unseen=20):
+    """Join clips into one, with some empty frames after each."""
+    gaps = [(0, n_unseen), (0, 0), (0, 0)]
+    return clips[0].replace(
+        positions=np.vstack([np.pad(c.positions, gaps, constant_values=np.nan) for c in clips]),
+        confidence=np.vstack([np.pad(c.confidence, gaps[:2]) for c in clips]),
+    )
+
+
+def turns():
+    """Join the passes of each KTH video; then its first with one of the next person's."""
+    labels, clips = kth_clips()
+    videos = [own for _, own in labels.groupby(["scenario", "person"])]
+    joined = {"one person's whole video": [own.index for own in videos]}
+    for own, other in pairwise(videos):
+        if own.scenario.iloc[0] == other.scenario.iloc[0]:
+            is_same = other.direction == own.direction.iloc[0]
+            for name, rows in (("the same way", is_same), ("opposite ways", ~is_same)):
+                pair = [own.index[0], rows.idxmax()]
+                joined.setdefault(f"two people, {name}", []).append(pair)
+    rows = []
+    for name, lists in joined.items():
+        found = [gs.GaitPreprocessor().analyze(in_turn([clips[i] for i in own])) for own in lists]
+        n_split = sum("another walker" in each.summary()["rejections"] for each in found)
+        rows.append([name, f"{n_split} of {len(lists)}"])
+    print_table("KTH passes joined into one clip", ["passes", "taken for two walkers"], rows)
 
 
 def joint_error(found, truth):
@@ -76,4 +105,5 @@ def phone():
 
 if __name__ == "__main__":
     stride_times()
+    turns()
     phone()

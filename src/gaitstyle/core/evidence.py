@@ -51,8 +51,8 @@ class ClipEvidence(Saveable):
         The root mean square of each joint's misfit, and of its change from stride to stride.
     stride_time_spread : float
         The standard deviation, in seconds. Both spreads are NaN with fewer than two strides.
-    speed : float
-        A second.
+    speed, speed_error : float
+        A second, and its standard error, which is NaN in files that were saved without it.
 
     Examples
     --------
@@ -76,6 +76,7 @@ class ClipEvidence(Saveable):
     spread: Floats
     stride_time_spread: float
     speed: float
+    speed_error: float = np.nan
 
     def __post_init__(self) -> None:
         n_joints, size = len(self.names), 3 * _N_POSTURES

@@ -39,6 +39,7 @@ _NOT_IN_A_CLIP = frozenset(
 )
 # Degrees from the side view, or from the front or the back, within which a clip shows the above.
 _NEAR_SIDE, _NEAR_FRONT = 45, 30
+_MOST_TRAVEL_ERROR = 0.15  # of a clip's travel
 # In a bare image, hips and shoulders this many legs apart show a view 20 degrees from the side.
 _FLANKS_APART = 0.1
 # A toe point with such a name lies by the first or the fifth toe, 10 degrees off the foot's axis.
@@ -56,6 +57,8 @@ def walk_of_analysis(analysis: GaitAnalysis) -> Walk:
         positions[..., 0] += walker.travel * walker.phases[:, None]
         joints = Recording(positions, walker.stride.names, joints.rate, unit=None)
         unseen = _unseen_from(walker.azimuths) | _NOT_IN_A_CLIP
+        if walker.travel_error > _MOST_TRAVEL_ERROR:
+            unseen |= {"speed", "stride_length", "step_length"}
     toes = analysis.mapping.sources.get("left_toe", ()) if analysis.mapping else ()
     if len(toes) == 1 and _AT_THE_FOOTS_EDGE.search(toes[0]):
         unseen |= {"foot_progression"}

@@ -67,7 +67,9 @@ def test_passes_without_ids_are_never_joined_silently(poses, save, tmp_path):
     leaping = np.concatenate([poses[:30], poses[30:] + np.array([900, 0, 0])])
     np.save(tmp_path / "paused.npy", paused)
     for path in (tmp_path / "paused.npy", save("leaping.csv", wide(leaping).to_csv())):
-        assert gs.read(path, 25).notes == ("Its 2 passes are taken for one person's.",)
+        assert gs.read(path, 25).notes == (
+            "Its 2 passes are taken for one person's, unless the bodies clearly differ.",
+        )
 
 
 def test_a_child_who_comes_back_is_not_the_adult_who_left(poses, figure, tmp_path):

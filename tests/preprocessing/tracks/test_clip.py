@@ -86,6 +86,19 @@ def test_the_speed_is_over_the_walkers_size(truth, points, pan):
     assert cycle.evidence.speed * size == pytest.approx(speed, rel=0.15 if pan else 0.05)
 
 
+def test_the_speeds_error_covers_the_truth_and_grows_where_the_swing_is_unseen(truth, points):
+    pelvis = points[:, gs.JOINTS.index("pelvis"), 0]
+    speed = np.polyfit(np.arange(len(points)) / 30, pelvis, 1)[0]
+    on_the_spot = points - np.arange(len(points))[:, None, None] / 30 * [speed, 0, 0]
+    shares = []
+    for azimuth, height in ((90, 500), (0, 500), (180, 500), (60, 4500)):
+        found = analyze(film(on_the_spot, azimuth, height)).cycle
+        size = np.ptp(truth.positions[..., 2]) / np.ptp(walker(found).positions[..., 2])
+        assert abs(found.evidence.speed - speed / size) < 2 * found.evidence.speed_error
+        shares.append(found.evidence.speed_error / found.evidence.speed)
+    assert shares[0] < 0.1 < 0.15 < min(shares[1:])
+
+
 def test_a_known_camera_narrows_the_view(points):
     clip = film(points, 50, noise=4)
     camera = {"focal_length": FOCAL_LENGTH, "centre": CENTRE, "tilt": 4.8}
@@ -147,10 +160,43 @@ def test_walking_backward_is_named(points):
 
 
 def test_a_mirrored_walker_gives_the_mirrored_fit(points):
-    clip = film(points, 55)
+    hip, knee, ankle = (gs.JOINTS.index(f"left_{joint}") for joint in ("hip", "knee", "ankle"))
+    stiff = points.copy()
+    stiff[:, ankle] = 2 * points[:, knee] - points[:, hip]
+    clip = film(stiff, 55)
     mirrored = clip.replace(positions=clip.positions[:, OTHERS] * [-1, 1])
-    first, second = (analyze(each).fitted.positions for each in (clip, mirrored))
-    np.testing.assert_allclose(second[:, OTHERS] * [-1, 1], first, atol=0.01)
+    first, second = analyze(clip), analyze(mirrored)
+    mirrored_back = second.fitted.positions[:, OTHERS] * [-1, 1]
+    np.testing.assert_allclose(mirrored_back, first.fitted.positions, atol=0.01)
+    for name in ("speed", "speed_error"):
+        left, right = (getattr(each.cycle.evidence, name) for each in (first, second))
+        assert left == pytest.approx(right, rel=1e-4)
+
+
+@pytest.mark.parametrize("n_unseen", [0, 20])
+@pytest.mark.parametrize("is_other", [False, True])
+def test_those_who_take_turns_are_not_combined(truth, points, is_other, n_unseen):
+    body, seconds = truth.positions.copy(), truth.duration
+    if is_other:  # long thighs, a stoop, arms that hardly swing, and a little slower
+        seconds *= 1.12
+        body[:, [gs.JOINTS.index(f"{side}_knee") for side in ("left", "right")], 2] -= 70
+        upper = body[:, : gs.JOINTS.index("pelvis")]
+        upper[:] = 0.3 * upper + 0.7 * upper.mean(axis=0) + [120, 0, -60]
+    second = unroll(truth.replace(positions=body, duration=seconds), 2.5, 30).positions
+    turns = [film(points, 70), film(second, 70)]
+    gap = np.full((n_unseen, len(gs.JOINTS), 2), np.nan)
+    positions = np.concatenate([turns[0].positions, gap, turns[1].positions])
+    found = analyze(gs.Recording(positions, gs.JOINTS, 30, "px"))
+    assert ("another walker" in found.summary()["rejections"]) == is_other
+    assert len(found.cycle.evidence.views) == 2 - is_other
+    assert error(found.cycle, truth.project(70, 4.8)) < 10
+
+
+def test_somebody_else_who_does_not_walk_is_reported(points):
+    turns = [film(points, 70).positions, film(points[[0] * 60], 20).positions]
+    found = analyze(gs.Recording(np.concatenate(turns), gs.JOINTS, 30, "px"))
+    assert found.strides[-1].start == pytest.approx(3.5)
+    assert "somebody in sight" in found.strides[-1].rejected
 
 
 @pytest.mark.parametrize("turn", [[[-1, 0], [0, -1]], [[0, 1], [-1, 0]], [[0, -1], [1, 0]]])

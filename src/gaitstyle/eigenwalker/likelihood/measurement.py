@@ -122,7 +122,10 @@ def _clues(evidence: ClipEvidence, stride_time: float) -> tuple[Floats, Floats]:
     ratios = np.append(pace, lengths / expected)
     foreshortening = np.append(np.zeros(len(pace)), np.log(expected / _usual_lengths(_SIDE_VIEW)))
     clues = np.log(np.where(ratios > 0, ratios, np.nan))
-    return clues, np.hypot(_CLUE_ERROR, _FORESHORTENING_ERROR * foreshortening)
+    errors = np.hypot(_CLUE_ERROR, _FORESHORTENING_ERROR * foreshortening)
+    if evidence.speed_error > 0:
+        errors[1] = evidence.speed_error / evidence.speed  # that of the stride's length
+    return clues, errors
 
 
 def _usual_lengths(view: Sequence[float] | Floats) -> Floats:

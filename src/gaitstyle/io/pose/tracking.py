@@ -110,7 +110,8 @@ def note_passes(positions: Floats) -> list[str]:
     breaks = (np.diff(frames) > _SHORTEST_TURN) | (steps > pose_size(sample(positions)))
     lengths = np.bincount(np.cumsum([False, *breaks]))
     n_passes = int((lengths >= _SHORTEST_PASS).sum())
-    return [f"Its {n_passes} passes are taken for one person's."] if n_passes > 1 else []
+    note = f"Its {n_passes} passes are taken for one person's, unless the bodies clearly differ."
+    return [note] if n_passes > 1 else []
 
 
 def _link(keypoints: Floats, sizes: Floats, frames: Ints, rows: Ints) -> list[list[int]]:

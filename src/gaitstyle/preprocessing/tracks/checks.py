@@ -12,7 +12,7 @@ from gaitstyle.preprocessing.tracks.passes import Pass
 from gaitstyle.preprocessing.tracks.search import USUAL_ELEVATION
 from gaitstyle.preprocessing.tracks.track import Track, leg_joints
 from gaitstyle.preprocessing.tracks.usual import STRIDE_LENGTH
-from gaitstyle.preprocessing.tracks.walkers import passes_of_others
+from gaitstyle.preprocessing.tracks.walkers import idle_visits, passes_of_others
 from gaitstyle.preprocessing.vectors import TINY
 
 _TRIAL_ITERATIONS = 4  # enough to tell rival stride times apart
@@ -34,6 +34,7 @@ _N_PHASES, _STANCE_PHASES, _PATH_HARMONICS = 40, 16, 3
 _RIDGE = 0.05  # frames; holds a path at its mean where the foot is hidden
 _HIGH_VIEW, _SWING_FROM_HIGH = 30, 0.5  # degrees, and the least swing that bears them out
 _ANOTHER = "another walker, or another gait, than in the passes that are kept"
+_IDLE = "somebody in sight who does not walk as in the passes that are kept"
 
 
 class _Legs(NamedTuple):
@@ -83,7 +84,8 @@ def best_walk(rivals: list[list[Pass]], track: Track) -> tuple[WalkerFit, list[S
             judged = [(one, _ANOTHER if one in others else None) for one in fit.passes]
         passes = [one for one, fault in judged if not fault]
         if len(passes) == len(judged):
-            return fit, refused
+            spans = [one.span for one in passes] + [(each.start, each.end) for each in refused]
+            return fit, refused + [Stride(*span, _IDLE) for span in idle_visits(track, spans)]
         refused += [Stride(*one.span, why) for one, why in judged if why]
         if not passes:
             raise NoGaitError(f"no gait: {'; '.join(sorted({str(s.rejected) for s in refused}))}.")

@@ -67,8 +67,8 @@ class ClipWalker(NamedTuple):
     ----------
     stride : Cycle
         Without a unit, and from any phase.
-    travel : float
-        How far it goes along x in a stride.
+    travel, travel_error : float
+        How far it goes along x in a stride, and the standard error of that as a share of it.
     phases : ndarray of shape (frames,)
         In strides; NaN between the passes.
     azimuths : ndarray of shape (passes,)
@@ -77,6 +77,7 @@ class ClipWalker(NamedTuple):
 
     stride: Cycle
     travel: float
+    travel_error: float
     phases: Floats
     azimuths: Floats
 
@@ -229,6 +230,7 @@ class FittedClip:
         return ClipWalker(
             Cycle(stride, names[kept].tolist(), self.seconds, unit=None),
             self.direction * self.stride_length,
+            self.evidence.speed_error / self.evidence.speed,
             phases,
             azimuths=np.array([one.view()[0] for one in self.fit.passes]),
         )

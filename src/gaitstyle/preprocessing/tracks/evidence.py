@@ -19,6 +19,7 @@ from gaitstyle.preprocessing.vectors import distance
 
 _N_PHASES = 50
 _MID_STANCE = 0.3  # of a stride, for which a foot lies flat and moves back at the walker's speed
+_STANCE_ERROR = 0.05  # the share by which that speed misses, even for feet that are seen well
 _FIXED_CAMERA = (0.7, 1.5)  # the travel over the feet's speed, beyond which the camera follows
 _ACROSS = 0.5  # A path that is foreshortened more than this shows little of the travel.
 _VAGUE = 1e-6  # 1 / mm²
@@ -34,14 +35,41 @@ def stride_time(fit: WalkerFit) -> float:
 
 def stride_length(fit: WalkerFit) -> tuple[float, bool]:
     """Return the mm a stride, and whether the walker travels through a fixed camera's view."""
-    feet = fourier_series(fit.walker, _N_PHASES)[:, foot_columns(fit.names), 0]
-    reach = round(_MID_STANCE * _N_PHASES)
-    # The stance is the stretch over which a foot goes back furthest.
-    by_feet = (feet - np.roll(feet, -reach, axis=0)).max(axis=0).mean() * _N_PHASES / reach
-    travels = [_travel(*each) for each in zip(fit.passes, fit.matches, strict=True)]
-    travel = np.average(travels, weights=[len(one.phases) for one in fit.passes])
+    by_feet, travel = _by_feet(fit)[0], _mean_travel(fit)
     overground = _FIXED_CAMERA[0] * by_feet < travel < _FIXED_CAMERA[1] * by_feet
     return float(travel if overground else by_feet), bool(travel > by_feet * _FIXED_CAMERA[0] / 2)
+
+
+def stride_length_error(fit: WalkerFit) -> float:
+    """Return its standard error, as a share of it.
+
+    The travel is believed only as far as the feet bear it out, so theirs is the error that counts.
+    """
+    (by_feet, slopes), travel = _by_feet(fit), _mean_travel(fit)
+    _, blocks, U = fit.likelihood
+    root = cho_factor(joint_precision(blocks, U) + fit.prior.precision)
+    unseen = np.sqrt(slopes @ cho_solve(root, slopes)) / by_feet
+    disagreement = np.log(travel / by_feet) / 2 if travel > _FIXED_CAMERA[0] * by_feet else 0
+    # From above, the walker's height is foreshortened by an angle that is itself a guess.
+    from_above = min(1 - np.cos(np.radians(one.view()[1])) for one in fit.passes)
+    return float(np.linalg.norm([unseen, disagreement, from_above, _STANCE_ERROR]))
+
+
+def _by_feet(fit: WalkerFit) -> tuple[float, Floats]:
+    """Return the mm a stride at the standing feet's speed, and its slopes by the main postures."""
+    basis = fourier_basis(np.arange(_N_PHASES) / _N_PHASES, len(fit.walker) // 2)
+    reach, feet = round(_MID_STANCE * _N_PHASES), foot_columns(fit.names)
+    backward = (basis - np.roll(basis, -reach, axis=0)) * _N_PHASES / reach
+    # The stance is the stretch over which a foot goes back furthest.
+    stances = (backward @ fit.walker[:, feet, 0]).argmax(axis=0)
+    slopes = np.zeros_like(fit.walker)
+    slopes[:, feet, 0] = backward[stances].T / len(feet)
+    return float(np.vdot(slopes, fit.walker)), slopes[:N_POSTURES].ravel()
+
+
+def _mean_travel(fit: WalkerFit) -> float:
+    travels = [_travel(*each) for each in zip(fit.passes, fit.matches, strict=True)]
+    return float(np.average(travels, weights=[len(one.phases) for one in fit.passes]))
 
 
 def _travel(one: Pass, match: Match) -> float:
@@ -90,6 +118,7 @@ def gather_evidence(fit: WalkerFit) -> ClipEvidence:
     share = np.concatenate([match.share for match in fit.matches])
     seen = np.concatenate([one.track.confidence > 0 for one in fit.passes])
     confidence = share.sum(axis=0) / np.maximum(seen.sum(axis=0), 1)
+    speed = stride_length(fit)[0] / stride_time(fit)
     return ClipEvidence(
         fit.names,
         fit.walker[:N_POSTURES],
@@ -102,7 +131,8 @@ def gather_evidence(fit: WalkerFit) -> ClipEvidence:
         noise=np.linalg.norm(fit.noise, axis=1) / np.sqrt(np.where(confidence, confidence, 1)),
         spread=_spread(fit),
         stride_time_spread=_stride_time_spread(fit),
-        speed=stride_length(fit)[0] / stride_time(fit),
+        speed=speed,
+        speed_error=speed * stride_length_error(fit),
     )
 
 

@@ -14,7 +14,7 @@ _STEADY_SECONDS = 0.3  # A glitch of the walker's size is shorter than half of t
 _EDGE = 0.002  # of most keypoints' extent: how closely a tracker pins points to the picture's edge
 _FEWEST_PINNED, _BANDS_INSIDE = 5, 5
 _FEWEST_FRAMES = 6
-_LEAP = 700  # mm beyond what twice the usual pace covers
+_LEAP = 700  # mm from where the walker was heading
 _BY_GROWTH = 3000  # mm from a near camera, at which a change of size is taken for a step
 _GLITCH_FRAMES = 9  # A leap that is undone within half of these is the tracker's slip.
 _OUTSIDE = 10  # per cent of the keypoints that a tracker may put above a picture's first row
@@ -73,9 +73,10 @@ class Track(NamedTuple):
         """Mark the steps from frame to frame in which the body lands somewhere else, and stays."""
         pelvis = median_filter(self.pelvis, (_GLITCH_FRAMES, 1), mode="nearest")
         across = np.diff(pelvis, axis=0) / self.scale[1:, None]
-        steps = np.hypot(np.hypot(*across.T), _BY_GROWTH * np.diff(np.log(self.scale)))
-        waits = np.diff(self.times)
-        return steps > _LEAP + 2 * np.median(steps / waits) * waits
+        steps = np.column_stack([across, _BY_GROWTH * np.diff(np.log(self.scale))])
+        waits = np.diff(self.times)[:, None]
+        velocity = median_filter(steps / waits, (_GLITCH_FRAMES, 1), mode="mirror")
+        return np.linalg.norm(steps - velocity * waits, axis=1) > _LEAP
 
     def part(self, rows: slice | Ints) -> "Track":
         """Return some of the frames."""

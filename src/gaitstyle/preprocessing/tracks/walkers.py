@@ -6,17 +6,18 @@ from itertools import combinations, pairwise
 import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
 
+from gaitstyle.core import Bools
 from gaitstyle.preprocessing.tracks.evidence import stride_time
 from gaitstyle.preprocessing.tracks.fitting import N_POSTURES, WalkerFit
 from gaitstyle.preprocessing.tracks.passes import Pass
 from gaitstyle.preprocessing.tracks.track import Track
 
-_OUT_OF_SIGHT = 0.2  # seconds
+_OUT_OF_SIGHT, _NOTABLE = 0.2, 1.5  # seconds
 _ITERATIONS = 4  # The cameras are known already.
 # What usually lies between two passes of one person on real video: the walkers' squared distance
 # under the prior, from the same and from opposite sides, and the logarithm of the stride times.
-_SAME_VIEW, _OPPOSITE_VIEWS, _STRIDE_TIMES = 20.0, 52.0, 0.09
-_MOST_UNLIKE = 3.3
+_SAME_VIEW, _OPPOSITE_VIEWS, _STRIDE_TIMES = 16.0, 50.0, 0.11
+_MOST_UNLIKE = 2.6  # just above the most between two passes of one KTH video
 
 
 def passes_of_others(fit: WalkerFit, track: Track) -> list[Pass]:
@@ -34,9 +35,25 @@ def passes_of_others(fit: WalkerFit, track: Track) -> list[Pass]:
     return [one for i in np.flatnonzero(walkers != main) for one in visits[i]]
 
 
+def idle_visits(track: Track, spans: list[tuple[float, float]]) -> list[tuple[float, float]]:
+    """Return the stretches of seconds in which somebody is in sight, but in none of the `spans`."""
+    visits = np.split(track.times, np.flatnonzero(_is_break(track)) + 1)
+    return [
+        (float(times[0]), float(times[-1]))
+        for times in visits
+        if np.ptp(times) > _NOTABLE
+        and not any(start <= times[-1] and end >= times[0] for start, end in spans)
+    ]
+
+
+def _is_break(track: Track) -> Bools:
+    """Mark the steps from frame to frame after which the walker may be somebody else."""
+    return (np.diff(track.times) > _OUT_OF_SIGHT) | track.leaps()
+
+
 def _visits(passes: list[Pass], track: Track) -> list[list[Pass]]:
     """Group the passes between which the walker stays in sight, and so must be the same."""
-    breaks = track.times[1:][(np.diff(track.times) > _OUT_OF_SIGHT) | track.leaps()]
+    breaks = track.times[1:][_is_break(track)]
     visits = [passes[:1]]
     for before, after in pairwise(passes):
         if ((breaks > before.span[1]) & (breaks <= after.span[0])).any():
