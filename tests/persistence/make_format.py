@@ -47,7 +47,12 @@ def make_things():
     model = gs.EigenwalkerModel().fit(cycles, ids)
     published = gs.EigenwalkerModel(noise_variance=72).fit(cycles[::2])
     clips = [film(cycle) for cycle in walkers[:4]]
+    legs = [walker.select(LEGS) for walker in walkers]
+    norm = gs.NormativeModel("speed").fit(legs[2:], groups=ids[2:])
     return {
+        "norm": norm,
+        "deviation": norm.explain(legs[0]),
+        "comparison": gs.evaluation.compare_groups(cycles, sex, ids, curves="trajectories"),
         "recording": recordings[0],
         "clips": clips[:1],
         "on clips": [gs.GaitIdentifier().fit(clips[1:3], ids[1:3])],
@@ -98,6 +103,10 @@ def outputs(things):
         found["familiarity"] = things["on cycles"][2].familiarity(
             [cycle.replace(positions=cycle.positions + 40) for cycle in things["cycles"]]
         )
+    if "norm" in things:  # since format 3
+        found["percentiles"] = things["norm"].percentile(things["walkers"])
+        found["deviation"] = things["deviation"].to_frame()["z"]
+        found["comparison"] = things["comparison"].to_frame()["difference"]
     for inputs in ("cycles", "views", "clips", "walkers"):
         for i, estimator in enumerate(things.get(f"on {inputs}", [])):
             names = ("decision_function", "predict", "transform")

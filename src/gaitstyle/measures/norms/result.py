@@ -106,7 +106,8 @@ class Deviation(Saveable):
             "Furthest from the norm (in brackets, what 95% of the controls' walks stay under):",
         ]
         for row in self.to_frame()[:_MOST_PRINTED].itertuples():
-            line = f"  {row.measure.replace('_', ' ').capitalize()}, z = {row.z:.1f} ({row.control_z:.1f})"
+            name = row.measure.replace("_", " ").capitalize()
+            line = f"  {name}, z = {row.z:.1f} ({row.control_z:.1f})"
             if not np.isnan(row.difference):
                 direction = "higher" if row.difference > 0 else "lower"
                 amount = f"{abs(row.difference):.3g} {row.unit}".strip()
