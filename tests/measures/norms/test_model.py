@@ -164,6 +164,8 @@ def test_what_age_explains_is_no_deviation(walkers):
     assert old.scores.z["left_trunk_flexion"] < 2.5 < 5 < young.scores.z["left_trunk_flexion"]
     assert "The age, 90, lies outside the controls'" in repr(old)
     assert model.deviation([bent], {"age": [25]})[0] == pytest.approx(young.deviation)
+    row = pd.DataFrame({"age": [25], "speed": [9.0]})  # The norm's speed is the measured one.
+    assert model.explain(bent, row).deviation == young.deviation
     with pytest.raises(gs.GaitError, match="adjusted for 'age'"):
         model.deviation([bent])
 

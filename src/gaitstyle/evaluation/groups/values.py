@@ -20,7 +20,9 @@ def walk_values(cycles: list[Cycle], curves: str) -> tuple[pd.DataFrame, list[st
     if curves == "angles":
         names, unit = list(measures[0].angle_names), "degrees"
         values = np.array([own.angles for own in measures])
-        if not measures[0].tilt_known:
+        if np.isnan(values).all():
+            notes.append("These walks show no joint angle; curves='trajectories' compares them.")
+        elif not measures[0].tilt_known:
             notes.append(
                 "Without the pelvis's tilt in every walk, hip flexion is the thigh's angle from "
                 "the vertical."

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
-from typing import ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -34,7 +34,7 @@ from gaitstyle.measures.comparable import (
 )
 from gaitstyle.measures.norms import fitting, profiles
 from gaitstyle.measures.norms.build import builds, describe_build, other_builds
-from gaitstyle.measures.norms.covariates import Covariates, covariate_values
+from gaitstyle.measures.norms.covariates import Covariates, covariate_values, which_are_measured
 from gaitstyle.measures.norms.fitting import FEWEST_CONTROLS, Norm
 from gaitstyle.measures.norms.result import Deviation, curve_table, partial_profile_scores
 from gaitstyle.measures.summary import measures_of, measures_of_cycle_alone
@@ -76,6 +76,7 @@ class NormativeModel(Saveable, TransformerMixin, BaseEstimator):
         Covariates on which the norm depends linearly. ``"speed"``, ``"cadence"`` and
         ``"leg_length"`` are measured; any other, such as ``"age"``, is a column of the study.
         Each method also takes them as `covariates`, a table or a dict with a number a walk.
+        What is given to `fit` in that way is never measured.
 
     Attributes
     ----------
@@ -93,7 +94,7 @@ class NormativeModel(Saveable, TransformerMixin, BaseEstimator):
 
     _saved: ClassVar[tuple[str, ...]] = (
         *("norms_", "held_out_", "people_", "n_dims_", "tilt_known_", "build_", "covariates_"),
-        "control_deviations_",
+        *("is_measured_", "control_deviations_"),
     )
 
     def __init__(self, adjust_for: str | Sequence[str] = ()) -> None:
@@ -128,7 +129,7 @@ class NormativeModel(Saveable, TransformerMixin, BaseEstimator):
         )
         ids = person_ids(X, "groups", groups, len(cycles)) if has_people else np.arange(len(cycles))
         people = number_people(ids)
-        names = [self.adjust_for] if isinstance(self.adjust_for, str) else list(self.adjust_for)
+        self.is_measured_ = names = which_are_measured(self.adjust_for, covariates)
         if people.max() + 1 < (fewest := FEWEST_CONTROLS + len(names)):
             raise InputError(
                 f"This norm takes at least {fewest} people; got {people.max() + 1}. Add controls."
@@ -138,7 +139,9 @@ class NormativeModel(Saveable, TransformerMixin, BaseEstimator):
             measures.clear()
         measures[_CYCLE] = [measures_of_cycle_alone(cycle) for cycle in cycles]
         main = next(iter(measures))
-        values = pd.DataFrame(covariate_values(names, X, measures[main], covariates), columns=names)
+        values = pd.DataFrame(
+            covariate_values(names, X, measures[main], covariates), columns=[*names]
+        )
         self.covariates_ = values.agg(["mean", "std", "min", "max"]) if names else values[:0]
         if constant := [name for name in names if values[name].nunique() == 1]:
             raise InputError(f"All controls have one {constant[0]}; leave it out of adjust_for.")
@@ -169,6 +172,10 @@ class NormativeModel(Saveable, TransformerMixin, BaseEstimator):
         if has_people:
             self.control_deviations_ = fitting.overall(self.held_out_[main].to_numpy())
         return self
+
+    def fit_transform(self, X: CyclesLike, y: object = None, **arguments: Any) -> Floats:
+        """Fit, and :meth:`transform` the controls, whose scores are then not held out."""
+        return self.fit(X, y, **arguments).transform(X, arguments.get("covariates"))
 
     def transform(self, X: CyclesLike, covariates: Covariates = None) -> Floats:
         """Return each measure's root-mean-square z-score, of shape (walks, measures).
@@ -233,7 +240,7 @@ class NormativeModel(Saveable, TransformerMixin, BaseEstimator):
         if isinstance(covariates, dict | pd.Series):
             row = covariates
             covariates = {name: np.ravel(row[name]) for name in self.covariates_ if name in row}
-        (walk,) = self._score(cycles, cycles, covariates or None)
+        (walk,) = self._score(cycles, cycles, covariates)
         percentile = self._percentiles(walk)[0]
         notes = self._extrapolated(walk.terms[0])
         for cause in other_builds(builds(cycles), self.build_).values():
@@ -287,7 +294,7 @@ class NormativeModel(Saveable, TransformerMixin, BaseEstimator):
             measures_of(cycle) if is_recorded else measures_of_cycle_alone(cycle)
             for cycle, is_recorded in zip(cycles, by_recording, strict=True)
         ]
-        terms = self._terms(covariate_values(list(self.covariates_), X, measures, covariates))
+        terms = self._terms(covariate_values(self.is_measured_, X, measures, covariates))
         scored = []
         for source, chosen in {_RECORDING: by_recording, _CYCLE: ~by_recording}.items():
             if len(rows := np.flatnonzero(chosen)) == 0:
