@@ -168,7 +168,7 @@ def parameters():
 
 
 def stored_angles(path):
-    """Return Plug-in Gait's outputs by their plain labels, each (frames, 3), as ezc3d reads them."""
+    """Return Plug-in Gait's outputs (frames, 3) by their plain labels, as ezc3d reads them."""
     if b"LHipAngles" not in path.read_bytes():
         return {}
     file = ezc3d.c3d(str(path))
