@@ -182,9 +182,7 @@ def _repeated(period: Cycle, travel: Floats, unseen: frozenset[str]) -> Walk:
         steps = find_steps(joints)
     except SkeletonError:  # It lacks a foot.
         none: list[Floats] = [np.empty(0), np.empty(0)]
-        steps = Steps(
-            np.full((len(phases), 3), np.nan), np.zeros(len(phases), bool), none, none, [[], []]
-        )
+        steps = Steps(np.full((len(phases), 3), np.nan), none, none, [[], []])
     strides = []
     for side, strikes in enumerate(steps.strikes):
         # Without a strike, a cycle's convention holds: the left foot's is at its start.

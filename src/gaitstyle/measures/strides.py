@@ -9,8 +9,9 @@ from gaitstyle.measures.walk import LEVEL, SIDES, Walk, known_mean, known_median
 #: The parameters that need a scale.
 SCALED = ("speed", "stride_length", "step_length", "step_width")
 
-# The part of a stance in which a foot lies flat, and so moves as the ground does.
-_FOOT_FLAT = np.array([0.2, 0.45])
+# The parts of a stance, in one of which a foot lies flat, and so moves as the ground does.
+_QUARTERS = np.linspace(0.15, 0.6, 7)[:, None] + [0, 0.25]
+_FOOT = ("heel", "ankle", "toe")
 # The ground is fixed if the walker's own travel explains this share of the speed over it.
 _FIXED_GROUND = 0.8
 _NEARBY_STRIDES = 5
@@ -30,12 +31,13 @@ def stride_parameters(walk: Walk, side: int) -> dict[str, Floats]:
     other_off = _first_between(walk.steps.offs[other], other_strike - seconds, other_strike)
     both_down = np.maximum(other_off - start, 0) + np.maximum(off - other_strike, 0)
 
-    heel, other_heel = (walk.foot(SIDES[i], "heel", "ankle", "toe") * LEVEL for i in (side, other))
+    heel, other_heel = (walk.foot(SIDES[i], *_FOOT) * LEVEL for i in (side, other))
     stride = walk.at(heel, end) - walk.at(heel, start)
     step = walk.at(heel, end) - walk.at(other_heel, other_strike)
-    flat = [_flat_velocity(walk, side, start, off - start)]
-    flat += [_flat_velocity(walk, other, other_strike, off - start)]
-    ground = _ground_velocity(known_mean(np.array(flat)), stride / seconds[:, None])
+    travel = stride / seconds[:, None]
+    flat = [_flat_velocity(walk, side, start, off - start, travel)]
+    flat += [_flat_velocity(walk, other, other_strike, off - start, travel)]
+    ground = _ground_velocity(known_mean(np.array(flat)), travel)
     stride -= ground * seconds[:, None]
     step -= ground * (end - other_strike)[:, None]
 
@@ -65,13 +67,19 @@ def _first_between(times: Floats, starts: Floats, ends: Floats) -> Floats:
     return np.where(first < ends, first, np.nan)
 
 
-def _flat_velocity(walk: Walk, side: int, strikes: Floats, stances: Floats) -> Floats:
-    """Return the level velocity (strides, 3) of a foot while it lies flat after each strike."""
-    is_backward = walk.at(walk.steps.backward[:, None], strikes) > 1 / 2
-    times = strikes[:, None] + stances[:, None] * np.where(is_backward, 1 - _FOOT_FLAT, _FOOT_FLAT)
-    foot = [walk.point(f"{SIDES[side]}_{part}") for part in ("heel", "ankle", "toe")]
-    moved = known_mean(np.array([np.diff(walk.at(point, times), axis=1)[:, 0] for point in foot]))
-    return moved * LEVEL / np.diff(times)
+def _flat_velocity(
+    walk: Walk, side: int, strikes: Floats, stances: Floats, travel: Floats
+) -> Floats:
+    """Return the level velocity (strides, 3) of a foot while it lies flat after each strike.
+
+    A foot that rolls goes along with the body, so it is flat where it falls behind the fastest.
+    `travel` (strides, 3) is the walker's mean velocity.
+    """
+    foot = known_mean(np.array([walk.point(f"{SIDES[side]}_{part}") for part in _FOOT])) * LEVEL
+    times = strikes[:, None, None] + stances[:, None, None] * _QUARTERS
+    velocity = np.diff(walk.at(foot, times), axis=2)[:, :, 0] / np.diff(times)
+    falling_behind = known_mean(np.linalg.norm(velocity - travel[:, None], axis=-1))
+    return velocity[:, np.nan_to_num(falling_behind).argmax()]
 
 
 def _ground_velocity(flat: Floats, travel: Floats) -> Floats:

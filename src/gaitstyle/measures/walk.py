@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from gaitstyle.core import Bools, Floats, Recording
+from gaitstyle.core import Floats, Recording
 from gaitstyle.preprocessing import Steps
 
 SIDES = ("left", "right")
@@ -51,10 +51,11 @@ class Walk:
         shared = (part for part in parts if {f"left_{part}", f"right_{part}"} <= names)
         return self.point(f"{side}_{next(shared, None)}")
 
-    def at(self, values: Floats | Bools, times: Floats) -> Floats:
+    def at(self, values: Floats, times: Floats) -> Floats:
         """Interpolate `values` (frames, n) at `times` of any shape; NaN where a time is."""
         is_unknown = np.isnan(times)
         frames = np.where(is_unknown, 0, times * self.joints.rate).clip(0, len(values) - 1)
+        frames = frames.round(6)  # so that a time on the last frame before a gap stays there
         before, after = np.floor(frames).astype(int), np.ceil(frames).astype(int)
         share = np.where(is_unknown, np.nan, frames - before)[..., None]
         return (1 - share) * values[before] + share * values[after]

@@ -22,8 +22,6 @@ class Steps(NamedTuple):
     ----------
     forward : ndarray of shape (frames, 3)
         The level direction that the walker faces.
-    backward : ndarray of bool, of shape (frames,)
-        Where the walker goes against it.
     strikes, offs : list of ndarray
         Seconds from the first frame.
     kinds : list of list
@@ -37,7 +35,6 @@ class Steps(NamedTuple):
     """
 
     forward: Floats
-    backward: Bools
     strikes: list[Floats]
     offs: list[Floats]
     kinds: list[list[str | None]]
@@ -92,7 +89,7 @@ def find_steps(joints: Recording) -> Steps:
             in_run = np.interp(own, middles, np.array(kinds) == "running") > 1 / 2
             own[in_run] = _push_offs(joints, side, own[in_run])
     n_left = len(_spans(strikes[0]))
-    return Steps(gait.forward, gait.backward, strikes, offs, [found[:n_left], found[n_left:]])
+    return Steps(gait.forward, strikes, offs, [found[:n_left], found[n_left:]])
 
 
 def _forward_events(joints: Recording, gait: Gait) -> tuple[list[Floats], list[Floats]]:
