@@ -99,6 +99,9 @@ def outputs(things):
         "ages": things["study"].labels["age"],
     }
     found["signatures"] = things["on views"][0].model.transform(things["cycles"])
+    if things["study"][0].measures:  # since format 3
+        found["parameters"] = things["study"].parameters[["speed", "stance"]]
+        found["knees"] = things["study"].angles["left_knee_flexion"]
     if "clips" in things:  # since format 2
         found["familiarity"] = things["on cycles"][2].familiarity(
             [cycle.replace(positions=cycle.positions + 40) for cycle in things["cycles"]]
