@@ -15,11 +15,11 @@ def planted(side, toe_walks=False):
     phase = 2 * np.pi * (TIMES + (side == "right") / 2)
     thigh = 8 + 20 * np.cos(phase + 0.3)
     knee = 5 + 55 * ((1 + np.cos(phase + 1.7)) / 2) ** 3
+    share = (phase / (2 * np.pi) + 0.03) % 1
+    if toe_walks:  # The heel never touches, and rises throughout the stance.
+        return thigh, knee, np.interp(share, [0, 0.65, 0.85, 1], [-8, -34, -2, -8])
     # From the toe up at the strike, through the flat foot, to the heel up.
-    pitch = np.interp(
-        (phase / (2 * np.pi) + 0.03) % 1, [0, 0.1, 0.35, 0.65, 1], [20, 0, 0, -40, 20]
-    )
-    return thigh, knee, np.full_like(pitch, -20) if toe_walks else pitch
+    return thigh, knee, np.interp(share, [0, 0.1, 0.35, 0.65, 1], [20, 0, 0, -40, 20])
 
 
 def pointing(degrees_from_down, length):

@@ -3,7 +3,7 @@
 import numpy as np
 
 from gaitstyle.core import Floats
-from gaitstyle.measures.walk import PELVIS_FRONT, SIDES, UP, Walk, known_median
+from gaitstyle.measures.walk import PELVIS_FRONT, SIDES, UP, Walk, first_between, known_median
 
 LEG_ANGLES = ("hip_flexion", "knee_flexion", "ankle_dorsiflexion", "foot_progression")
 #: Of the pelvis and the trunk; with -1 for those whose sign is the left side's.
@@ -15,7 +15,7 @@ BODY_ANGLES = {
     "trunk_lean": -1,
     "trunk_rotation": -1,
 }
-_FLAT_PHASE = 0.18  # of a stride: the forefoot is down, and the heel has not yet risen
+_FLAT, _STILL_FLAT = 0.3, 0.42  # of a stance: the forefoot is down, and the heel has not yet risen
 _LEAST_ROLL = 3.0  # degrees by which the toe sinks after a strike of the heel
 
 
@@ -72,13 +72,18 @@ def _flat_pitches(walk: Walk, feet: list[Floats]) -> list[float]:
     other, and failing that, a line from the heel to be level.
     """
     pitches = []
-    for foot, spans in zip(feet, walk.strides, strict=True):
-        times = spans[:, :1] + np.diff(spans) * [0, _FLAT_PHASE]
-        at_strike, flat = _elevation(walk.at(foot, times).T)
+    for foot, spans, offs in zip(feet, walk.strides, walk.steps.offs, strict=True):
+        starts, ends = spans.T
+        stances = first_between(offs, starts, ends) - starts
+        times = starts[:, None] + np.outer(stances, [0, _FLAT, _STILL_FLAT])
+        at_strike, flat, later = _elevation(walk.at(foot, times).T)
+        # A heel that rises from the start also lowers the line, but goes on at that pace.
+        by_the_heel = np.maximum(flat - later, 0) * _FLAT / (_STILL_FLAT - _FLAT)
+        by_the_heel[stances < (ends - starts) / 2] = 0  # A runner's is flat only for a moment.
         first, last = walk.at(walk.point("pelvis"), spans.T)
         ahead, left, rise = (last - first).T
         ramp = _degrees(rise, np.fmax(np.hypot(ahead, left), 2 * walk.leg_length))
-        rolls_down = known_median(at_strike - flat) > _LEAST_ROLL
+        rolls_down = known_median(at_strike - flat - by_the_heel) > _LEAST_ROLL
         pitches.append(known_median(flat - ramp) if rolls_down else np.nan)
     has_heels = {"left_heel", "right_heel"} <= set(walk.joints.names)
     otherwise = 0.0 if has_heels else np.nan

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.ndimage import median_filter
 
 from gaitstyle.core import Floats
-from gaitstyle.measures.walk import LEVEL, SIDES, Walk, known_mean, known_median
+from gaitstyle.measures.walk import LEVEL, SIDES, Walk, first_between, known_mean, known_median
 
 #: The parameters that need a scale.
 SCALED = ("speed", "stride_length", "step_length", "step_width")
@@ -25,10 +25,10 @@ def stride_parameters(walk: Walk, side: int) -> dict[str, Floats]:
     """
     start, end = walk.strides[side].T
     seconds, other = end - start, 1 - side
-    other_strike = _first_between(walk.steps.strikes[other], start, end)
-    off = _first_between(walk.steps.offs[side], start, end)
+    other_strike = first_between(walk.steps.strikes[other], start, end)
+    off = first_between(walk.steps.offs[side], start, end)
     # In a run the other foot has left before this one lands, and the two never share the ground.
-    other_off = _first_between(walk.steps.offs[other], other_strike - seconds, other_strike)
+    other_off = first_between(walk.steps.offs[other], other_strike - seconds, other_strike)
     both_down = np.maximum(other_off - start, 0) + np.maximum(off - other_strike, 0)
 
     heel, other_heel = (walk.foot(SIDES[i], *_FOOT) * LEVEL for i in (side, other))
@@ -59,12 +59,6 @@ def stride_parameters(walk: Walk, side: int) -> dict[str, Floats]:
         "double_support": both_down / seconds,
     }
     return parameters | dict.fromkeys(walk.unseen & parameters.keys(), start * np.nan)
-
-
-def _first_between(times: Floats, starts: Floats, ends: Floats) -> Floats:
-    """Return the first of the sorted `times` in each span, or NaN."""
-    first = np.append(times, np.inf)[np.searchsorted(times, starts, side="right")]
-    return np.where(first < ends, first, np.nan)
 
 
 def _flat_velocity(

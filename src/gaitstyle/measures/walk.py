@@ -83,6 +83,12 @@ class Walk:
         return known_median(np.linalg.norm(bones, axis=-1))
 
 
+def first_between(times: Floats, starts: Floats, ends: Floats) -> Floats:
+    """Return the first of the sorted `times` in each span, or NaN."""
+    first = np.append(times, np.inf)[np.searchsorted(times, starts, side="right")]
+    return np.where(first < ends, first, np.nan)
+
+
 def known_mean(values: Floats) -> Floats:
     """Average over axis 0 what is not NaN; NaN where all is, without NumPy's warning."""
     is_known = ~np.isnan(values)
