@@ -72,6 +72,7 @@ function start(root, settings) {
     const isPresent = (old) => old.observer === store.present;
     const own = store.all().filter((old) =>
       fits(old) && folded(old.name) === folded(name) && (name || isPresent(old)));
+    own.sort((a, b) => b.trials.length - a.trials.length);  // earlier pages began several
     const old = own.find((one) => one.experiment === experiment)
       ?? own.find((one) => !isFinished(one) && one.trials.length);
     if (!old) return begin(name);
