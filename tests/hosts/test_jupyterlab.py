@@ -102,8 +102,9 @@ def test_the_experiment_starts_in_the_sandbox_and_hands_over_its_answers(open_in
     cycles = gs.synthesis.make_walkers(2).cycles
     gs.perception.write_experiment(cycles, folder / "experiment.html")
     page = open_in_lab("experiment.html")
-    page.get_by_text("Trust HTML").click()
     frame = page.frame_locator(".jp-HTMLViewer iframe")
+    frame.get_by_text("trust the notebook or the HTML file").wait_for()
+    page.get_by_text("Trust HTML").click()
     frame.get_by_text("Downloads may be blocked").wait_for()
     frame.get_by_label("Your name").fill("P07")
     frame.get_by_role("button", name="Start").click()

@@ -94,7 +94,7 @@ def test_the_tutorial_runs_from_files_to_a_report(tmp_path, monkeypatch):
 
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
     pages = [output.get("data", {}).get("text/html", "") for output in outputs]
-    assert sum("<gaitstyle-player" in page for page in pages) == 2
+    assert sum("<gaitstyle-player" in page for page in pages) == 3
     report = tmp_path / "report"
     assert (report / "summary.txt").read_text("utf-8").startswith("Simulated")
     assert (pd.read_csv(report / "files.csv").status == "used").all()

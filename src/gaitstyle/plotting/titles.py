@@ -19,12 +19,12 @@ _POINTS_AN_INCH = 72
 _HINTING = 1.05  # a screen's letters are up to this much wider than their outlines
 
 
-def set_wrapped_title(ax: Axes, title: str) -> None:
+def set_wrapped_title(ax: Axes, title: str, pad: float | None = None) -> None:
     """Give `ax` a title on the left that is wrapped anew whenever it is drawn.
 
     Only then is the panel's width known, and matplotlib's own wrapping goes by the figure's.
     """
-    artist = ax.set_title(text(title), loc="left", fontsize="medium")
+    artist = ax.set_title(text(title), loc="left", fontsize="medium", pad=pad)
     artist.get_text = partial(_wrapped_text, artist, ax)  # type: ignore[method-assign]
 
 

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-import textwrap
 from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
 import gaitstyle as gs
 from gaitstyle.core import Floats, InputError, Recording, bones, check_count, opposite
-from gaitstyle.plotting.canvas import BLUE, GREY, ORANGE, axes, expect, legend_above, text
+from gaitstyle.plotting.canvas import BLUE, GREY, ORANGE, axes, expect, legend_above
+from gaitstyle.plotting.titles import set_wrapped_title
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -98,8 +98,7 @@ def plot_fit(
         title = f"{recording.source or 'Recording'}: {analysis.cycle.duration:.2f} s a stride"
         if analysis.cycle.evidence is not None:
             title += f", from azimuth {round(analysis.cycle.evidence.views[0, 0])}°"
-    title = text(textwrap.fill(title, 80, max_lines=4))
-    ax.set_title(title, loc="left", fontsize="medium", pad=_ABOVE_LEGEND)
+    set_wrapped_title(ax, title, pad=_ABOVE_LEGEND)
     return ax
 
 
