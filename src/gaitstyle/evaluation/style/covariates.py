@@ -36,6 +36,7 @@ def covariate_table(X: Any, y: Any, groups: Any, given: Covariates, n_samples: i
             f"more; got the shape {table.shape}. For a table by person, pass table.loc[groups]."
         )
     _check_order(table.index, X, y, groups)
+    table = table.rename(columns=lambda name: name if isinstance(name, str) else f"column {name}")
     return table.reset_index(drop=True).infer_objects()
 
 

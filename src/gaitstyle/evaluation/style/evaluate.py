@@ -242,7 +242,7 @@ def evaluate_style(
     with_terms = data._replace(terms=split_terms(terms, data.people))
     return replace(
         evaluate(with_terms, estimator, splits, n_permutations, n_jobs, seed),
-        covariates=tuple(map(str, table.columns)),
+        covariates=tuple(table.columns),
         unadjusted=unadjusted,
         covariates_alone=evaluate(data._replace(X=terms), baseline, splits, 0, None, seed),
     )
