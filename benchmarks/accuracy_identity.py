@@ -5,7 +5,7 @@ from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
-import pretrain_identity
+import pretrain
 from common import data_folder, kinect, print_table
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.metrics.pairwise import cosine_similarity
@@ -139,7 +139,7 @@ def across_labs(models):
 def gist():
     """Return the cycles of GIST's normal walks, None for one that is refused, and their people."""
     labels = pd.read_csv(data_folder() / "gist" / "labels.csv").query("gait == 'normal'")
-    walks = pretrain_identity.unpacked("gist", labels)
+    walks = pretrain.unpacked("gist", labels)
     cycles = [gs.GaitPreprocessor().analyze(walk).cycle for walk in walks]
     return cycles, number_people(labels.person.to_numpy())
 
@@ -168,7 +168,7 @@ def without_a_model(study):
     people = number_people(study.labels["person"].to_numpy())
     rows = [["Kinect, galleries of 40", *rates(study.cycles, people, 3)]]
     rows.append(["GIST, 10 people", *rates(*gist())])
-    cycles, ids = pretrain_identity.schreiber()
+    cycles, ids = pretrain.schreiber()
     cycles = [cycle.select(gs.JOINTS[1:]) for cycle in cycles]
     with patch.object(population, "_stored", return_value=cmu_alone()):
         rows.append(["Schreiber, 18 people", *rates(cycles, number_people(np.array(ids)))])
@@ -177,7 +177,7 @@ def without_a_model(study):
 
 def cmu_alone():
     """Return the pretrained statistics as they are without Schreiber's people."""
-    arrays = pretrain_identity.statistics(*pretrain_identity.cmu())
+    arrays = pretrain.statistics(*pretrain.cmu())
     return {name: array.astype(float) for name, array in arrays.items()}
 
 

@@ -11,18 +11,20 @@ from sklearn.metrics import balanced_accuracy_score
 from sklearn.model_selection import GroupKFold, cross_val_predict
 
 import gaitstyle as gs
+from gaitstyle.core import take
 
 SCENARIOS = {"d1": "side", "d2": "diagonal or zoom", "d3": "other clothes", "d4": "indoors"}
-
-
-def cycles_of(clips):
-    return [gs.GaitPreprocessor().analyze(clip).cycle for clip in clips]
+TOLD = {
+    "nothing": (),
+    "the image's centre": ("centre",),
+    "centre, focal length and tilt": ("centre", "focal_length", "tilt"),
+}
 
 
 def stride_times():
     labels, clips = kth_clips()
     start = time.process_time()
-    cycles = cycles_of(clips)
+    cycles = [gs.GaitPreprocessor().analyze(clip).cycle for clip in clips]
     milliseconds = 1000 * (time.process_time() - start) / sum(clip.n_frames for clip in clips)
     found = pd.Series([cycle.duration if cycle else np.nan for cycle in cycles])
     right = (found / labels.reference_stride_s - 1).abs() < 0.1
@@ -70,37 +72,44 @@ def joint_error(found, truth):
     )
 
 
-def phone():
-    study, rng = kinect(), np.random.default_rng(0)
-    study = study.select(study.labels.sex.notna())
+def phone_row(study, cycles, azimuths):
+    """Return the figures of one set of clips. A refused clip counts as the worst."""
     people, sex = study.labels.person.to_numpy(), study.labels.sex.to_numpy(str)
-    clips, azimuths = zip(*(film(cycle, rng) for cycle in study.cycles), strict=True)
-    cycles = cycles_of(clips)
     kept = np.flatnonzero([cycle is not None for cycle in cycles])
-
-    # A refused clip counts as the worst.
-    errors, turns = np.full(len(clips), np.inf), np.full(len(clips), np.inf)
+    errors, turns = np.full((2, len(cycles)), np.inf)
     for train, test in GroupKFold(3).split(people, groups=people):
-        model = gs.EigenwalkerModel().fit([study.cycles[i] for i in train], people[train])
-        for i in np.intersect1d(test, kept):
-            errors[i] = joint_error(model.reconstruct([cycles[i]])[0], study.cycles[i])
-            azimuth = model.fit_views([cycles[i]]).azimuth[0]
-            turns[i] = abs((azimuth - azimuths[i] + 180) % 360 - 180)
+        model = gs.EigenwalkerModel().fit(take(study.cycles, train), people[train])
+        rows = np.intersect1d(test, kept)
+        rebuilt, fit = model.reconstruct(take(cycles, rows)), model.fit_views(take(cycles, rows))
+        errors[rows] = list(map(joint_error, rebuilt, take(study.cycles, rows)))
+        turns[rows] = abs((fit.azimuth - np.take(azimuths, rows) + 180) % 360 - 180)
     guesses = np.where(sex == "F", "M", "F")
     guesses[kept] = cross_val_predict(
         gs.ExpressiveClassifier(),
-        [cycles[i] for i in kept],
+        take(cycles, kept),
         sex[kept],
         groups=people[kept],
         cv=GroupKFold(5),
     )
-    rows = [
-        ["clips that give a cycle", f"{len(kept)} of {len(clips)}"],
-        ["median azimuth error", f"{np.median(turns):.1f}°"],
-        ["median 3-D joint error", f"{np.median(errors):.0f} mm"],
-        ["sex, balanced accuracy", f"{balanced_accuracy_score(sex, guesses):.1%}"],
+    return [
+        f"{len(kept)} of {len(cycles)}",
+        f"{np.median(turns):.1f}°",
+        f"{np.median(errors):.1f} mm",
+        f"{balanced_accuracy_score(sex, guesses):.1%}",
     ]
-    print_table("Kinect walks before a simulated phone camera, people held out", ["", ""], rows)
+
+
+def phone():
+    study, rng = kinect(), np.random.default_rng(0)
+    study = study.select(study.labels.sex.notna())
+    clips, azimuths, cameras = zip(*(film(cycle, rng) for cycle in study.cycles), strict=True)
+    rows = []
+    for told, keys in TOLD.items():
+        known = (gs.GaitPreprocessor(camera={key: each[key] for key in keys}) for each in cameras)
+        cycles = [steps.analyze(clip).cycle for steps, clip in zip(known, clips, strict=True)]
+        rows.append([told, *phone_row(study, cycles, azimuths)])
+    header = ["the fit is told", "cycles", "azimuth error", "3-D joint error", "sex, balanced"]
+    print_table("Kinect walks before a simulated phone camera, people held out", header, rows)
 
 
 if __name__ == "__main__":

@@ -13,6 +13,7 @@ from gaitstyle.core import number_people, take
 PROBES = ("same direction", "walking back", "other scenarios")
 BASELINE_LIMBS = ("shoulder elbow", "elbow wrist", "shoulder hip", "hip knee", "knee ankle")
 STRONG = np.log(1000)
+BANDS = {"under 0.1": 0.1, "0.1 to 1": 1, "1 to 10": 10, "10 to 100": 100, "over 100": np.inf}
 
 
 def cycles_of(clips):
@@ -87,6 +88,14 @@ def baseline_trials(labels, clips, cycles):
     return kth_trials(labels, rows, scorer)
 
 
+def real_odds(trials):
+    """Return for each band of odds how much more often it holds a true pair than a false one."""
+    edges = [-np.inf, *np.log(list(BANDS.values()))]
+    own, others = (np.concatenate([*trials[pairs].dropna()]) for pairs in ("own", "others"))
+    counts = zip(np.histogram(own, edges)[0], np.histogram(others, edges)[0], strict=True)
+    return [f"{a / b * len(others) / len(own):.3g}" if b else f"{a} true only" for a, b in counts]
+
+
 def kth():
     labels, clips = kth_clips()
     cycles = cycles_of(clips)
@@ -103,6 +112,12 @@ def kth():
         rows.append([name, *(f"{rates[kind]:.0%}" for kind in PROBES), odds])
     header = ["model", *PROBES, "right, of best scores above 1000:1"]
     print_table("Rank 1 among 15 KTH people", header, rows)
+    rows = [
+        [name, kind, *real_odds(part)]
+        for name, trials in list(results.items())[:2]
+        for kind, part in trials.groupby("kind", sort=False)
+    ]
+    print_table("The real odds, by those that a score claims", ["model", "probes", *BANDS], rows)
 
 
 def phone():
@@ -112,7 +127,7 @@ def phone():
     walks = pd.Series(everybody).groupby(everybody).cumcount().to_numpy()
     rows = np.flatnonzero(walks < 3)
     people, walks = everybody[rows], walks[rows]
-    clips, azimuths = zip(*(film(study.cycles[row], rng) for row in rows), strict=True)
+    clips, azimuths, _ = zip(*(film(study.cycles[row], rng) for row in rows), strict=True)
     cycles = cycles_of(clips)
     kept = pd.notna(pd.Series(cycles)).to_numpy()
 

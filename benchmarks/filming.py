@@ -7,6 +7,7 @@ from common import data_folder
 import gaitstyle as gs
 from gaitstyle.core import fourier_coefficients, fourier_series
 
+IMAGE_SIZE = (1920, 1080)
 STANCE = slice(5, 22)  # of 50 frames from the left strike: the foot is flat on the floor
 
 
@@ -26,7 +27,7 @@ def film(cycle, rng, n_frames=100, rate=30, noise=3.0):
     """Walk a 3-D cycle along a line, past a fixed 1920 x 1080 phone camera 4 to 6 m away.
 
     Direction, starting phase, focal length, the camera's height and its aim are drawn at random.
-    Return the clip, and the azimuth in degrees from which its middle is seen.
+    Return the clip, the azimuth in degrees from which its middle is seen, and the camera.
     """
     ankle = cycle.resample(50).point("left_ankle")[STANCE, 0]
     speed = -np.polyfit(np.arange(len(ankle)) * cycle.duration / 50, ankle, 1)[0]
@@ -43,6 +44,8 @@ def film(cycle, rng, n_frames=100, rate=30, noise=3.0):
     right = np.cross(ahead, [0, 0, 1])
     right /= np.linalg.norm(right)
     seen = (points - place) @ np.transpose([right, np.cross(ahead, right), ahead])
-    image = rng.uniform(1300, 1700) * seen[..., :2] / seen[..., 2:] + [960, 540]
+    lens, centre = rng.uniform(1300, 1700), np.divide(IMAGE_SIZE, 2)
+    image = lens * seen[..., :2] / seen[..., 2:] + centre
     image += rng.normal(0, noise, image.shape)
-    return gs.Recording(image, cycle.names, rate, "px"), np.degrees(azimuth)
+    camera = {"focal_length": lens, "centre": centre, "tilt": np.degrees(np.arcsin(-ahead[2]))}
+    return gs.Recording(image, cycle.names, rate, "px"), np.degrees(azimuth), camera

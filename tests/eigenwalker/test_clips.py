@@ -67,6 +67,22 @@ def test_a_clip_gives_its_view_and_its_walker(clips, walkers, model):
     assert np.std(truth - sizes * rebuilt) < 0.7 * np.std(truth - truth.mean(axis=0))
 
 
+def test_a_reconstruction_keeps_a_tremor_that_no_training_walker_has(walkers, model):
+    cycle, wrist = walkers[0][60], gs.JOINTS.index("right_wrist")
+    shaking = cycle.positions.copy()
+    shaking[:, wrist, 2] += 25 * np.sin(2 * np.pi * 3 * np.arange(50) / 50)
+    track = filmed(cycle.replace(positions=shaking), -70, np.random.default_rng(0))
+    (rebuilt,) = model.reconstruct(gs.GaitPreprocessor().fit_transform([track]))
+    found, planted = (np.fft.rfft(each[:, wrist, 2])[3] for each in (rebuilt.positions, shaking))
+    assert abs(found / planted - 1) < 0.4
+
+
+def test_strangers_who_share_a_view_are_not_likely_matches(clips):
+    cycles, ids = clips
+    scores = gs.GaitIdentifier().fit(cycles[:8:2], ids[:8:2]).decision_function(cycles[8::2])
+    assert np.exp(scores).mean() < 1.5  # True odds average 1 over strangers.
+
+
 def test_the_protocol_learns_from_other_peoples_clips(clips):
     assert gs.evaluation.identification(*clips, n_folds=2).rank1.value > 0.8
 

@@ -94,6 +94,13 @@ def test_real_people_are_not_ruled_out_by_a_gallery_of_one_or_as_a_pair(kinect):
         assert gs.eigenwalker.score_galleries([identifier], [again])[0] == pytest.approx(own)
 
 
+def test_a_gallery_of_one_favours_most_real_peoples_next_walk(kinect):
+    people = number_people(kinect.labels["person"].to_numpy())
+    pairs = [take(kinect.cycles, np.flatnonzero(people == person)[1:3]) for person in range(9)]
+    own = [gs.GaitIdentifier().fit([a], ["Ann"]).decision_function([b]) for a, b in pairs]
+    assert np.median(own) > 0
+
+
 def test_unknown_joints_are_named():
     cycle = gs.Cycle(np.random.default_rng(0).normal(size=(20, 4, 3)), list("abcd"))
     with pytest.raises(gs.InputError, match="knows none of the joints a, b, c, d"):

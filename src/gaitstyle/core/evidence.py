@@ -53,6 +53,8 @@ class ClipEvidence(Saveable):
         The standard deviation, in seconds. Both spreads are NaN with fewer than two strides.
     speed, speed_error : float
         A second, and its standard error, which is NaN in files that were saved without it.
+    detail : ndarray of shape (postures, joints, 3)
+        The walker's further postures p3, q3, p4, ..., which the likelihood has integrated out.
 
     Examples
     --------
@@ -76,12 +78,14 @@ class ClipEvidence(Saveable):
     spread: Floats
     stride_time_spread: float
     speed: float
+    detail: Floats
     speed_error: float = np.nan
 
     def __post_init__(self) -> None:
         n_joints, size = len(self.names), 3 * _N_POSTURES
         shapes = {
             "walker": (_N_POSTURES, n_joints, 3),
+            "detail": (len(self.detail), n_joints, 3),
             "information": (size * n_joints,),
             "blocks": (n_joints, size, size),
             "unknowns": (len(self.unknowns), size * n_joints),
@@ -121,10 +125,16 @@ class ClipEvidence(Saveable):
             self,
             names=tuple(names),
             walker=self.walker[:, kept],
+            detail=self.detail[:, kept],
             information=self.information[kept_rows] + shift @ unknowns,
             unknowns=unknowns,
             **{name: getattr(self, name)[kept] for name in ("blocks", *_BY_JOINT)},
         )
+
+    @classmethod
+    def _upgrade(cls, arguments: dict[str, Any], state: dict[str, Any], version: int) -> None:
+        if version == 2:
+            arguments["detail"] = np.empty((0, len(arguments["names"]), 3))
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Through the constructor, because a pickled array comes back writeable.

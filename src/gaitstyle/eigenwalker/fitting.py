@@ -12,10 +12,10 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 import pandas as pd
 
-from gaitstyle.core import Cycle, Floats, Ints, chunks
+from gaitstyle.core import Floats, Ints, chunks
 from gaitstyle.eigenwalker import pose, zhang_troje
+from gaitstyle.eigenwalker.clips import fit_clip
 from gaitstyle.eigenwalker.fast.newton import Prior, Solution, equal_runs, fit_poses, view_order
-from gaitstyle.eigenwalker.likelihood.measurement import N_CLUES, measure_clip, with_clues
 from gaitstyle.eigenwalker.pose import AZIMUTH, ELEVATION, N_POSE, PHASE, ROLL, SCALE, VIEW
 from gaitstyle.eigenwalker.walkers import Group, count_walkers
 
@@ -25,7 +25,6 @@ if TYPE_CHECKING:
 _NOISE_STEP = 4  # Misfits get noise variances this factor apart, so that they share matrices.
 # Another lab's skeleton leans and turns, which the pretrained model puts down to the camera.
 _SKELETON_TILT = np.radians(5)
-_CLIP_WIDENING = 2.3  # Real walkers do not face quite where they go, as the fit to a track assumes.
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,8 +115,21 @@ def fit_signatures(model: EigenwalkerModel, groups: Sequence[Group]) -> Floats:
     for fit in fit_groups(model, groups):
         signatures[fit.group.rows] = fit.solution.signatures
         for row, clip in fit.group.clips.items():
-            signatures[row] = _clip_signature(model, clip)
+            signatures[row] = fit_clip(model, clip).signature
     return signatures
+
+
+def fit_walkers(
+    model: EigenwalkerModel, groups: Sequence[Group]
+) -> Iterator[tuple[int, Group, Floats]]:
+    """Yield each sample's row and group, and its most probable stride (frames, joints, 3)."""
+    for group, _, _, solution in fit_groups(model, groups):
+        walkers = zhang_troje.walker(solution.signatures, model.mean_, model.components_)
+        for row, walker in zip(group.rows.tolist(), walkers, strict=True):
+            if row in group.clips:
+                yield row, group, fit_clip(model, group.clips[row]).positions
+            else:
+                yield row, group, zhang_troje.time_series(walker, model.n_frames_)
 
 
 def fit_views(model: EigenwalkerModel, groups: Sequence[Group]) -> ViewFit:
@@ -134,13 +146,10 @@ def fit_views(model: EigenwalkerModel, groups: Sequence[Group]) -> ViewFit:
             variances[rows, VIEW] += _SKELETON_TILT**2
         residual[rows] = _residuals(fit)
         for row, clip in fit.group.clips.items():
-            assert clip.evidence is not None
-            signatures[row] = _clip_signature(model, clip)
+            filmed = fit_clip(model, clip)
+            signatures[row] = filmed.signature
             if AZIMUTH in fit.unknowns:  # The whole track shows its view better than one image.
-                poses[row, VIEW] = np.radians(clip.evidence.views[0])
-                variances[row, VIEW] = (
-                    np.radians(_CLIP_WIDENING * clip.evidence.view_errors[0]) ** 2
-                )
+                poses[row, VIEW], variances[row, VIEW] = filmed.view, filmed.view_errors**2
     angles = (np.degrees(poses.T) + 180) % 360 - 180
     errors = np.degrees(np.sqrt(variances.T))
     scale = np.exp(poses[:, SCALE])
@@ -155,15 +164,6 @@ def fit_views(model: EigenwalkerModel, groups: Sequence[Group]) -> ViewFit:
         scale=scale,
         residual=residual * scale,
     )
-
-
-def _clip_signature(model: EigenwalkerModel, clip: Cycle) -> Floats:
-    """Return Eq. 9 for a clip, whose evidence takes the place of the camera and its image."""
-    walk = measure_clip(clip, model.names_, model.mean_)
-    unexplained = np.append(np.full(model.mean_.size, model.noise_variance_), np.ones(N_CLUES))
-    matrix, values, _ = walk.with_noise(np.diag(unexplained))
-    mean, E = with_clues(model.mean_) @ matrix.T, with_clues(model.components_) @ matrix.T
-    return zhang_troje.signature(values, mean, E, model.explained_variance_, 1.0)
 
 
 def _unknowns(model: EigenwalkerModel, group: Group) -> list[int]:

@@ -21,7 +21,6 @@ from gaitstyle.core import (
     Labels,
     Samples,
     Saveable,
-    Unit,
     Views,
     all_joints,
     as_cycles,
@@ -35,6 +34,7 @@ from gaitstyle.core import (
 from gaitstyle.eigenwalker import fitting, pose, zhang_troje
 from gaitstyle.eigenwalker.fitting import ViewFit
 from gaitstyle.eigenwalker.likelihood import variation
+from gaitstyle.eigenwalker.likelihood.adaptation import doubted
 from gaitstyle.eigenwalker.likelihood.evidence import adapted, align_walks
 from gaitstyle.eigenwalker.likelihood.population import (
     KNOWN_JOINTS,
@@ -217,9 +217,10 @@ class EigenwalkerModel(Saveable, TransformerMixin, BaseEstimator):
         """Become `start`, the pretrained model, adapted to these walks."""
         cycles = samples if isinstance(samples, list) else as_cycles(samples[:1])
         groups = start._read(samples, views, timing=start.variation_.timing)
-        prior = assumed_setup(shipped(start.names_))
-        setup = adapted(start, prior, align_walks(start, groups), people)
         filmed = any(group.clips for group in groups)
+        prior = assumed_setup(shipped(start.names_))
+        prior = prior if filmed else doubted(prior, people.max() + 1)
+        setup = adapted(start, prior, align_walks(start, groups), people)
         self._adopt(setup.population(), setup.tracker() if filmed else None)
         self.fingerprints_ = np.sort(fingerprints(groups))
         self.n_frames_, self.duration_ = cycles[0].n_frames, median_duration(cycles)
@@ -275,7 +276,8 @@ class EigenwalkerModel(Saveable, TransformerMixin, BaseEstimator):
                 f"got {signatures.shape}."
             )
         walkers = zhang_troje.walker(signatures, self.mean_, self.components_)
-        return [self._cycle(walker, self.duration_, self.unit_) for walker in walkers]
+        strides = (zhang_troje.time_series(walker, self.n_frames_) for walker in walkers)
+        return [Cycle(stride, self.names_, self.duration_, self.unit_) for stride in strides]
 
     @one_blas_thread()
     def fit_views(self, X: CyclesLike, views: Views = None) -> ViewFit:
@@ -299,7 +301,8 @@ class EigenwalkerModel(Saveable, TransformerMixin, BaseEstimator):
 
         Each has the model's joints, frames and unit, starts at the left heel strike and keeps its
         duration. A cycle that is not in mm does not show its true size, so its reconstruction is
-        never labelled mm. The arguments are those of :meth:`fit_views`.
+        never labelled mm. A video clip's also keeps the detail that the model lacks. The arguments
+        are those of :meth:`fit_views`.
         """
         return self._rebuild(X, views, n_dims=2)
 
@@ -340,18 +343,12 @@ class EigenwalkerModel(Saveable, TransformerMixin, BaseEstimator):
     def _rebuild(self, X: CyclesLike, views: Views, n_dims: int | None) -> list[Cycle]:
         samples = as_samples(X)
         groups = self._read(samples, views, n_dims)
-        signatures = fitting.fit_signatures(self, groups)
-        walkers = zhang_troje.walker(signatures, self.mean_, self.components_)
         cycles = {}
-        for group in groups:
+        for row, group, positions in fitting.fit_walkers(self, groups):
             unit = None if self.unit_ == "mm" and group.unit != "mm" else self.unit_
-            for row in group.rows.tolist():
-                duration = getattr(samples[row], "duration", None)
-                cycles[row] = self._cycle(walkers[row], duration, unit)
+            duration = getattr(samples[row], "duration", None)
+            cycles[row] = Cycle(positions, self.names_, duration, unit)
         return [cycles[row] for row in range(len(cycles))]
-
-    def _cycle(self, walker: Floats, duration: float | None, unit: Unit) -> Cycle:
-        return Cycle(zhang_troje.time_series(walker, self.n_frames_), self.names_, duration, unit)
 
     def _most_components(self) -> int | None:
         if self.noise_variance is not None:

@@ -83,9 +83,10 @@ class GaitPreprocessor(MappingStep[Cycle]):
     view : (float, float), optional
         The azimuth and elevation, in degrees, from which to project to 2-D.
     camera : mapping, optional
-        What is known of the camera of 2-D tracks: its ``"focal_length"`` and, with that, the
-        ``"centre"`` (x, y) of its image, both in pixels; its downward ``"tilt"`` in degrees; and
-        whether the image's ``"y_axis"`` points ``"down"`` or ``"up"``.
+        What is known of the camera of 2-D tracks: its ``"focal_length"`` and the ``"centre"``
+        (x, y) of its image, both in pixels; its downward ``"tilt"`` in degrees; and whether the
+        image's ``"y_axis"`` points ``"down"`` or ``"up"``. By default the centre is the middle of
+        a recording's `image_size`, if it has one.
 
     References
     ----------

@@ -109,6 +109,14 @@ def test_a_known_camera_narrows_the_view(points):
         analyze(clip, camera={"focal": 1400})
 
 
+def test_a_pictures_size_gives_its_centre(points):
+    clip = film(points, 50, noise=4)
+    sized = analyze(clip.replace(image_size=(1920, 1080))).cycle.evidence
+    told = analyze(clip, camera={"centre": CENTRE}).cycle.evidence
+    np.testing.assert_allclose(sized.views, told.views, atol=0.01)
+    assert sized.view_errors[0, 0] < 0.9 * analyze(clip).cycle.evidence.view_errors[0, 0]
+
+
 def test_exchanged_legs_and_outliers_do_no_harm(truth, points):
     clip, rng = film(points, 90), np.random.default_rng(1)
     positions = clip.positions.copy()

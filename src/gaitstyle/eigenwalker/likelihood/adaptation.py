@@ -27,6 +27,7 @@ _ASSUMED_WITHIN, _ASSUMED_CLUES = (0.35, 0.5, 0.5, 0.7, 0.7), 0.25
 _OFFSET = (40.0, 15.0, 15.0, 8.0, 8.0)  # mm: how far another set-up's mean walker may be
 _CLUE_OFFSET = 0.2
 _UNEVEN = 0.01  # the share of an offset's variance that differs from its mirror image's
+_UNKNOWN_NOISE = 4.0  # shares of their variance; chosen on Kinect and GIST walks
 _ENOUGH_PEOPLE = 15  # to tell a set-up from its people; chosen on Kinect walks and KTH clips
 
 
@@ -85,6 +86,11 @@ def trust(n_people: int) -> float:
     A few people cannot tell a tracker's bias and noise from their own gait.
     """
     return min(n_people / _ENOUGH_PEOPLE, 1.0) ** 0.5
+
+
+def doubted(prior: Setup, n_people: int) -> Setup:
+    """Let walks differ more than motion capture's do, where few people show their tracker."""
+    return prior._replace(within=prior.within * (1 + _UNKNOWN_NOISE / n_people))
 
 
 def _blend(seen: Floats, n_seen: int, prior: Floats, n_prior: float) -> Floats:

@@ -51,7 +51,7 @@ _SUSPECT_JOINT = 4.0  # times the misfit of the walk's median joint
 _LEAST_MISFIT = 1e-9  # so that a perfect fit divides by no zero
 _CLEAR_JITTER = 1.5  # times the share of a walk's misfit that is expected in fine detail
 _FOREIGN_GAIN = 1.2  # The broader model cuts any walk's misfit by about a tenth.
-_FAMILIAR_WEIGHT = 0.8  # The median is 1 for the tracker of the model, and 0.3 to 0.7 for others.
+_FAMILIAR_WEIGHT = 0.55  # The median is 0.6 to 1 for the model's tracker, and under 0.4 for others.
 _WALKS_TO_JUDGE = 15
 _OBSERVATIONS_KEPT = 8  # Walks in 3-D, or from one known camera, share their matrices.
 

@@ -41,20 +41,28 @@ from gaitstyle.eigenwalker.walkers import Group
 MOST_GROUPS = 64
 _PEOPLE_TO_SEED = 2048  # The groups' typical people are chosen among this many.
 # Chosen on real people. A model that has learned from clips of its tracker overstates less.
-_OVERSTATEMENT, _OVERSTATEMENT_OF_CLIPS = 3.0, 1.7
+_OVERSTATEMENT, _OVERSTATEMENT_IF_LEARNED = 3.0, 1.7
 _SURE_MISMATCH = 2.0  # log odds against, beyond which they grow only slowly
+# The overstatement, the log odds that a setting accounts for, and the sure mismatch between clips.
+_FOR_CLIPS = (2.2, 2.0, 0.8)  # chosen on KTH, and on Kinect walks before a simulated phone
 
 
-def log_odds(model: EigenwalkerModel, ratios: Floats) -> Floats:
+def log_odds(model: EigenwalkerModel, ratios: Floats, of_clips: bool) -> Floats:
     """Temper Gaussian log-likelihood ratios into odds that hold, without changing their order.
 
     Real walks hold less independent evidence than the model assumes. And a walk may be badly
     tracked, so even a gross mismatch does not prove another person.
+
+    Clips add a setting, which the model takes for part of the person. Strangers who share one
+    look alike, and one person in two of them looks less alike.
     """
     if not model.variation_.calibrated:
         return ratios
-    odds = ratios / (_OVERSTATEMENT_OF_CLIPS if model.tracker_ else _OVERSTATEMENT)
-    return np.maximum(odds, _SURE_MISMATCH * np.arcsinh(odds / _SURE_MISMATCH))
+    overstatement, shared, sure = _OVERSTATEMENT, 0.0, _SURE_MISMATCH
+    if of_clips and model.variation_.clip_odds:
+        overstatement, shared, sure = _FOR_CLIPS
+    odds = ratios / (_OVERSTATEMENT_IF_LEARNED if model.tracker_ else overstatement) - shared
+    return np.maximum(odds, sure * np.arcsinh(odds / sure))
 
 
 def log_evidence(posterior: Floats, information: Floats) -> Floats:
@@ -185,17 +193,17 @@ class LikelihoodGallery:
         given = gallery._likelihood() if gallery else None
         scores = []
         for pair in zip(align_walks(model, first), align_walks(model, second), strict=True):
-            share = 1.0
+            share, of_clips = 1.0, any(isinstance(walk, Cycle) for walk in pair)
             if given:
-                chosen = list(map(given.evidence, pair))
-            elif any(isinstance(walk, Cycle) for walk in pair):
+                chosen, of_clips = list(map(given.evidence, pair)), given.tracker is not None
+            elif of_clips:
                 chosen = list(map(likelihood_for(model, pair).evidence, pair))
             else:
                 here, there = ([each.evidence(walk) for walk in pair] for each in (home, away))
                 chosen = there if suits_foreign(zip(here, there, strict=True)) else here
                 if model._is_shipped():  # Only this pair shows the set-up.
                     share = trust(len(pair))
-            scores.append(share * log_odds(model, np.array(pair_ratio(*chosen))))
+            scores.append(share * log_odds(model, np.array(pair_ratio(*chosen)), of_clips))
         return np.array(scores)
 
     @property
@@ -242,7 +250,7 @@ class LikelihoodGallery:
         rows = log_likelihood_ratios(
             self.people.traits, self.groups, self.precisions, probes, self.foreign
         )
-        return (log_odds(self.model, ratios) for ratios in rows)
+        return (log_odds(self.model, ratios, self.tracker is not None) for ratios in rows)
 
     def _likelihood(self) -> WalkLikelihood:
         return WalkLikelihood(self.model, self.foreign, self.tracker)

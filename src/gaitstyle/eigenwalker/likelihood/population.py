@@ -12,7 +12,7 @@ from gaitstyle.eigenwalker.likelihood.variation import noise_floor
 from gaitstyle.eigenwalker.zhang_troje import N_POSTURES
 
 KNOWN_JOINTS = (*JOINTS, *FOOT_JOINTS)
-FILE = Path(__file__).with_name("population.npz")  # benchmarks/pretrain_identity.py writes it.
+FILE = Path(__file__).with_name("population.npz")  # benchmarks/pretrain.py writes it.
 
 _HALF_A_STRIDE_LATER = np.array([1, -1, -1, 1, 1])  # for each Fourier posture
 _LEFT_TO_RIGHT = np.array([1, -1, 1])  # for each axis

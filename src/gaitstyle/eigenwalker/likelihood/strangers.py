@@ -13,6 +13,7 @@ from gaitstyle.eigenwalker.walkers import Group
 
 # A log-likelihood ratio. At zero, a third more people are counted than there are in real walks.
 _SAME_PERSON = -5.0
+_SAME_PERSON_IN_CLIPS = 4.0  # about even odds, since strangers who share a setting look alike
 _MOST_CLUSTERED = 300  # Any further walk joins the one of these that it is most like.
 
 
@@ -33,7 +34,6 @@ def tell_apart(model: EigenwalkerModel, walkers: Sequence[Group]) -> Ints:
     scores = np.array(list(rows))
     pairs = (scores[::step] + scores[::step].T)[np.triu_indices(len(few), 1)] / 2
     # Clustering needs distances: the best ratio less the pair's own.
-    people = fcluster(
-        linkage(pairs.max() - pairs, "average"), pairs.max() - _SAME_PERSON, "distance"
-    )
+    same = _SAME_PERSON_IN_CLIPS if likelihood.tracker else _SAME_PERSON
+    people = fcluster(linkage(pairs.max() - pairs, "average"), pairs.max() - same, "distance")
     return people if step == 1 else people[scores.argmax(axis=1)]

@@ -50,6 +50,8 @@ class Variation(NamedTuple):
         The share of a stride beyond which a 3-D cycle is taken to be cut at another event.
     calibrated : bool
         Whether scores are tempered into odds that hold, or left as Gaussian likelihood ratios.
+    clip_odds : bool
+        Whether the odds between video clips allow for a change of view, place or clothes.
     """
 
     traits: Floats
@@ -58,6 +60,7 @@ class Variation(NamedTuple):
     shrinkage: tuple[float, float]
     timing: float = FAR_OUT_OF_STEP  # The defaults are those of files of format 1.
     calibrated: bool = False
+    clip_odds: bool = False  # as in format 2 too
 
 
 def _spread(mean: Floats) -> float:
@@ -203,7 +206,9 @@ def variations(
 
     def variation(error: float) -> Variation:
         traits, noise = leading_traits(between + placement(mean, error), within, n_traits, leak)
-        return Variation(traits, noise, tail, shrinkage, _OUT_OF_STEP, calibrated=True)
+        return Variation(
+            traits, noise, tail, shrinkage, _OUT_OF_STEP, calibrated=True, clip_odds=True
+        )
 
     return variation(_PLACEMENT_AT_HOME), variation(PLACEMENT_ELSEWHERE)
 

@@ -93,6 +93,8 @@ class FittedClip:
     def __init__(self, joints: Recording, camera: KnownCamera | None = None) -> None:
         self.joints = joints
         camera = camera or {}
+        if joints.unit == "px" and joints.image_size is not None:
+            camera = {"centre": np.divide(joints.image_size, 2), **camera}
         self.track = track = as_track(joints, camera.get("y_axis"))
         rivals = [[Pass(start, camera) for start in own] for own in find_passes(track)]
         if not rivals:

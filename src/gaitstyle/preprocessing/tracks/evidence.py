@@ -122,7 +122,7 @@ def gather_evidence(fit: WalkerFit) -> ClipEvidence:
     return ClipEvidence(
         fit.names,
         fit.walker[:N_POSTURES],
-        *_compressed(fit.likelihood, fit.walker[:N_POSTURES].ravel()),
+        *_compressed(fit.without_detail(), fit.walker[:N_POSTURES].ravel()),
         views=np.array([fit.passes[i].view() for i in order]),
         view_errors=_view_errors(fit)[order],
         strides=lengths[order],
@@ -133,6 +133,7 @@ def gather_evidence(fit: WalkerFit) -> ClipEvidence:
         stride_time_spread=_stride_time_spread(fit),
         speed=speed,
         speed_error=speed * stride_length_error(fit),
+        detail=fit.walker[N_POSTURES:],
     )
 
 

@@ -180,7 +180,28 @@ class WalkerFit:
             one.move(share * own, np.square(each.eliminated.inverse).sum(axis=0))
             pulls -= each.detail_coupling @ own
         detail = self.walker[N_POSTURES:]
-        detail += share * _ridge_step(blocks[:, _HIGHER, _HIGHER], pulls, detail, _DETAIL)
+        self.detail_blocks = blocks[:, _HIGHER, _HIGHER]
+        detail += share * _ridge_step(self.detail_blocks, pulls, detail, _DETAIL)
+
+    def without_detail(self) -> Likelihood:
+        """Return the likelihood with the detail integrated out, not merely fitted.
+
+        A nearer camera sees the walker from more sides, so more of the detail can follow the noise,
+        and the best fit puts the camera too near. The integral charges each camera half the log
+        determinant of the detail's precision. Its slope moves the cameras, and so the walker.
+        """
+        covariances = np.linalg.inv(self.detail_blocks + np.diag(np.repeat(_DETAIL**-2, 3)))
+        covariances = covariances.reshape(-1, len(_DETAIL), 3, len(_DETAIL), 3)
+        pull = np.zeros_like(self.prior.mean)
+        for one, match, own in zip(self.passes, self.matches, self.eliminated, strict=True):
+            basis = fourier_basis(one.phases, N_HARMONICS)[:, N_POSTURES:]
+            doubts = np.einsum("tp,jpaqb,tq->tjab", basis, covariances, basis, optimize=True)
+            weights = self.independent * match.weight[..., None] / (self.noise * one.sizes) ** 2
+            by_depth = weights[..., None] * (match.image.by_joint @ doubts)
+            slopes = one.perspective_slopes(self.walker, by_depth)
+            pull += (own.inverse @ slopes @ own.coupling).reshape(pull.shape)
+        pull[0] -= pull[0].mean(axis=0)  # To move walker and camera together changes nothing.
+        return self.likelihood._replace(information=self.likelihood.information + pull.ravel())
 
     def follow_keypoints(self) -> None:
         """Hold the passes still, and let each joint follow its keypoints more closely.

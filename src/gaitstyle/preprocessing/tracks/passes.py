@@ -13,6 +13,7 @@ or zoom. A camera that follows the walker sees what a fixed one sees of a treadm
 """
 
 from collections.abc import Mapping
+from copy import copy
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -74,6 +75,7 @@ _SPREADS = {
 _USUAL_NEARNESS = 1 / 6500
 _FIRST_EXCHANGES = 0.2  # the share of a joint's keypoints that are the other side's
 _KNOWN = 0.02  # of its prior spread: what is left of a quantity that the user gives
+_LENS_ERROR = 0.15  # of a fitted focal length, and so of the angles from the image's centre
 _SMALL_ANGLE = 1e-5
 _LEAST_DEPTH = 0.1  # of the distance at the middle; keeps a stray step in front of the camera
 _LARGEST_STEP = {PHASE: 0.1, AZIMUTH: 0.3, ELEVATION: 0.3, ZOOM: 0.3, NEARNESS: 1e-4}
@@ -98,8 +100,8 @@ def check_camera(camera: KnownCamera | None) -> None:
     check_choice("The camera's y_axis", camera.get("y_axis", "down"), ("down", "up"))
     check_positive("The camera's focal_length", camera.get("focal_length", 1))
     check_number("The camera's tilt", camera.get("tilt", 0))
-    if "centre" in camera and ("focal_length" not in camera or np.shape(camera["centre"]) != (2,)):
-        raise InputError("The camera's centre must be (x, y), and needs its focal_length too.")
+    if "centre" in camera and np.shape(camera["centre"]) != (2,):
+        raise InputError(f"The camera's centre must be (x, y); got {camera['centre']!r}.")
 
 
 class Pass:
@@ -192,15 +194,17 @@ class Pass:
         if "tilt" in self.camera:
             mean[ELEVATION] = np.radians(self.camera["tilt"])
             spreads[ELEVATION] *= _KNOWN
-        if "focal_length" in self.camera:
-            middle, focal_length = self.quantities[self.middle], self.camera["focal_length"]
-            mean[NEARNESS] = np.exp(middle[ZOOM]) * self.unit / focal_length
+        middle = self.design[self.middle] @ self.unknowns
+        scale, nearness = np.exp(middle[ZOOM]) * self.unit, max(middle[NEARNESS], 0)
+        if has_lens := "focal_length" in self.camera:
+            mean[NEARNESS] = nearness = scale / self.camera["focal_length"]
             spreads[NEARNESS] *= _KNOWN
-            if "centre" in self.camera:
-                place = middle[PLACE] * self.unit + self.origin
-                off_centre = place - self.track.axes @ self.camera["centre"]
-                mean[OFF_AXIS] = off_centre @ rotation(middle[ROLL]) / focal_length
-                spreads[OFF_AXIS] *= _KNOWN
+        if "centre" in self.camera:
+            place = middle[PLACE] * self.unit + self.origin
+            off_centre = place - self.track.axes @ self.camera["centre"]
+            mean[OFF_AXIS] = off_centre @ rotation(middle[ROLL]) * nearness / scale
+            by_lens = _LENS_ERROR * np.hypot(spreads[OFF_AXIS], mean[OFF_AXIS])
+            spreads[OFF_AXIS] = _KNOWN * spreads[OFF_AXIS] if has_lens else by_lens
         return mean, spreads**-2.0
 
     def allowed_share(self, step: Floats) -> float:
@@ -231,6 +235,15 @@ class Pass:
             moved = self.view(_SMALL_ANGLE * (np.arange(len(self.unknowns)) == quantity)) - view
             slopes[:, quantity] = ((moved + 180) % 360 - 180) / _SMALL_ANGLE
         return slopes @ self.design[self.middle]
+
+    def perspective_slopes(self, walker: Floats, weights: Floats) -> Floats:
+        """Return the derivative by each unknown of the weighted sum of the image's `by_joint`."""
+        slopes, now = np.zeros_like(self.unknowns), self.image(walker).by_joint
+        for unknown in (ZOOM, AZIMUTH, ELEVATION, NEARNESS, OFF_X, OFF_Y, SPEED):
+            moved, step = copy(self), _SMALL_ANGLE * _SPREADS[unknown]
+            moved.unknowns = self.unknowns + step * (np.arange(len(slopes)) == unknown)
+            slopes[unknown] = np.vdot(moved.image(walker).by_joint - now, weights) / step
+        return slopes
 
     def image(self, walker: Floats) -> Image:
         """Film a `walker` of shape (postures, joints, 3)."""

@@ -1,12 +1,12 @@
 """The usual walker and how walkers differ from it: the prior of the fit to a track.
 
 The mean and the leading components come from the CMU motion capture database and from Schreiber
-and Moissenet (2019), with each walk and its mirror image; ``benchmarks/build_usual_walker.py``
+and Moissenet (2019), with each walk and its mirror image; ``benchmarks/pretrain.py``
 rebuilds them. The prior is wide on purpose: it fills in what a clip hides, and yields to the rest.
 """
 
 from functools import lru_cache
-from importlib.resources import files
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +15,7 @@ from gaitstyle.core import FOOT_JOINTS, JOINTS, Floats, Ints, opposite
 
 #: Lengths of the usual walker, in mm.
 LEG, STRIDE_LENGTH = 830.0, 1350.0
+FILE = Path(__file__).with_name("usual_walker.npy")
 
 _NAMES = (*JOINTS, *FOOT_JOINTS)
 # Beyond the components, each of the five postures of a joint may differ by so many mm, plus a share
@@ -40,8 +41,7 @@ def opposites(names: tuple[str, ...]) -> Ints:
 @lru_cache(maxsize=8)
 def usual_walker(names: tuple[str, ...]) -> Prior:
     """Return the prior over walkers with these joints."""
-    with files(__package__).joinpath("usual_walker.npy").open("rb") as file:
-        stored = np.load(file).astype(float)
+    stored = np.load(FILE).astype(float)
     mean, components = stored[0], stored[1:].reshape(len(stored) - 1, -1)
 
     # The mirror image has the sides exchanged and y reversed, and is half a stride later.
