@@ -148,6 +148,9 @@ def test_another_skeleton_gets_no_percentile(walkers, model):
         found = model.percentile([walkers[1][0], foreign])
     assert np.isnan(found).tolist() == [False, True]
     assert "no percentile, because the hip width" in repr(model.explain(foreign))
+    noise = np.random.default_rng(0).normal(0, 20, positions.shape)
+    noisy = foreign.replace(positions=walkers[1][0].positions + noise)
+    assert "because the wobble of the bones" in repr(model.explain(noisy))
 
 
 def test_what_age_explains_is_no_deviation(walkers):

@@ -1,4 +1,6 @@
-"""Whether a body was measured as the controls' were, as far as its proportions tell."""
+"""Whether a body was measured as the controls' were, as far as its bones tell."""
+
+from itertools import product
 
 import numpy as np
 
@@ -11,17 +13,33 @@ _LENGTHS = {
     "shoulder width": [("left_shoulder", "right_shoulder")],
     "trunk length": [(f"{side}_hip", f"{side}_shoulder") for side in SIDES],
 }
-_LEAST_SD = 0.06  # of a length's logarithm: what adults of one lab show; a few may happen to agree
+_LIMBS = (("hip", "knee", "ankle"), ("shoulder", "elbow", "wrist"))
+_RIGID = 0.005  # Bones of a mean cycle vary by this share even if those of its strides do not.
+_TRAITS = (*(f"{name} for the legs" for name in _LENGTHS), "wobble of the bones' lengths")
+# Of the traits' logarithms: what the adults of one lab show. A few of them may happen to agree.
+_LEAST_SD = np.array([0.06, 0.06, 0.06, 0.2])
 _MOST_Z = 4.5  # A tracker also distorts the body of a walker who limps.
 
 
 def builds(cycles: list[Cycle]) -> Floats:
-    """Return the logarithms of some lengths in leg lengths, (walks, lengths); NaN in an image."""
-    found = np.full((len(cycles), len(_LENGTHS)), np.nan)
+    """Return the logarithms of the traits, of shape (walks, traits); NaN in an image."""
+    found = np.full((len(cycles), len(_TRAITS)), np.nan)
     for i, cycle in enumerate(cycles):
         if cycle.n_dims == 3:
-            found[i] = np.array([_length(cycle, b) for b in _LENGTHS.values()]) / leg_length(cycle)
+            lengths = np.array([_length(cycle, bones) for bones in _LENGTHS.values()])
+            found[i] = *lengths / leg_length(cycle), _wobble(cycle)
     return np.log(found)
+
+
+def _wobble(cycle: Cycle) -> float:
+    """Return by what share the bones of the steadiest limb vary, which tells of the tracker."""
+    shares = []
+    for side, limb in product(SIDES, _LIMBS):
+        joints = [f"{side}_{joint}" for joint in limb]
+        if set(joints) <= set(cycle.names):
+            bones = np.linalg.norm(np.diff([cycle.point(name) for name in joints], axis=0), axis=2)
+            shares.append(bones.std(axis=1).sum() / (bones.mean(axis=1).sum() or np.nan))
+    return _RIGID + np.fmin.reduce(shares, initial=np.nan)
 
 
 def describe_build(controls: Floats) -> Floats:
@@ -33,11 +51,14 @@ def describe_build(controls: Floats) -> Floats:
 def other_builds(walks: Floats, usual: Floats) -> dict[int, str]:
     """Say, by the walk's number, how each body differs that is unlike the `usual` one."""
     mean, sd = usual
-    z, causes = np.nan_to_num(np.abs(walks - mean) / sd), {}
+    signed = np.nan_to_num((walks - mean) / sd)
+    # Less wobble is no sign of another tracker: slow walkers have it.
+    z = np.where(np.arange(len(_TRAITS)) < len(_LENGTHS), np.abs(signed), signed)
+    causes = {}
     for i in np.flatnonzero(z.max(axis=1) > _MOST_Z).tolist():
         worst = z[i].argmax()
         ratio = np.exp(walks[i, worst] - mean[worst])
-        causes[i] = f"the {list(_LENGTHS)[worst]} for the legs is {ratio:.2f} times the controls'"
+        causes[i] = f"the {_TRAITS[worst]} is {ratio:.2f} times the controls'"
     return causes
 
 
