@@ -18,8 +18,8 @@ EXAMPLES = {
     for test in doctest.DocTestFinder().find(import_module(name))
     if test.examples
 }
-# Users meet what they need of these two under other names, such as gs.Cycle.
-INNER_PARTS = ("core", "player")
+# Users meet what they need of these under other names, such as gs.Cycle, or as the command.
+INNER_PARTS = ("core", "player", "cli", "__main__")
 PARTS = [info.name for info in pkgutil.iter_modules(gs.__path__) if info.name not in INNER_PARTS]
 
 

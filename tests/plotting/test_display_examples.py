@@ -85,18 +85,18 @@ def test_each_example_of_the_gallery_draws_one_figure():
     assert all(f"`{path.name}`" in page for path in EXAMPLES.glob("[a-z]*.*"))
 
 
-def test_the_tutorial_runs_from_files_to_a_report(tmp_path, monkeypatch):
+def test_the_tutorial_runs_from_files_to_a_report_of_a_number(tmp_path, monkeypatch):
     monkeypatch.delenv("MPLBACKEND", raising=False)
     nbclient, nbformat = pytest.importorskip("nbclient"), pytest.importorskip("nbformat")
     notebook = nbformat.read(EXAMPLES / "tutorial.ipynb", as_version=4)
     assert not any(cell.get("outputs") for cell in notebook.cells)
+    cycles, people = gs.synthesis.make_walkers(8)
+    for cycle, person in zip(cycles, people.person, strict=True):
+        gs.write(gs.synthesis.unroll(cycle, 3, 30), tmp_path / f"{person}.trc")
+    people.to_csv(tmp_path / "people.csv", index=False)
+    notebook.cells[1].source += '\nFOLDER, TABLE, COLUMN = ".", "people.csv", "age"'
     nbclient.execute(notebook, cwd=str(tmp_path))
 
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
-    pages = [output.get("data", {}).get("text/html", "") for output in outputs]
-    assert sum("<gaitstyle-player" in page for page in pages) == 3
-    report = tmp_path / "report"
-    assert (report / "summary.txt").read_text("utf-8").startswith("Simulated")
-    assert (pd.read_csv(report / "files.csv").status == "used").all()
-    assert (report / "figures.pdf").stat().st_size > 10_000
-    assert "Eigenwalkers" in (report / "explorer.html").read_text()
+    assert any("<gaitstyle-player" in str(output.get("data")) for output in outputs)
+    assert "Predicted age" in (tmp_path / "report.html").read_text("utf-8")

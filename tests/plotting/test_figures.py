@@ -33,6 +33,7 @@ def sources():
     comparison = evaluation.compare_groups(cycles, sex, people.person, n_permutations=99)
     return {
         "plot_deviation": gs.NormativeModel().fit(cycles, groups=people.person).explain(cycles[0]),
+        "plot_angles": gs.datasets.make_study(4),
         "plot_group_curves": comparison,
         "plot_group_parameters": comparison,
         "plot_poses": cycles[0],

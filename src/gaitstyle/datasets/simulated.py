@@ -30,4 +30,4 @@ def make_study(n_people: int = 40, n_walks: int = 1, random_state: Seed = 0) -> 
     """
     cycles, labels = make_walkers(n_people, n_walks, random_state)
     labels.insert(0, "file", labels["person"] + "_" + labels["walk"].astype(str))
-    return build_study(cycles, labels, notes=["The walkers are simulated."])
+    return build_study(cycles, labels)

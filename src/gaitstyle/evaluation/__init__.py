@@ -15,6 +15,7 @@ from gaitstyle.evaluation.style.explain import (
     explain_walker,
     trajectory_importance,
 )
+from gaitstyle.evaluation.style.labelled import holds_amounts
 
 __all__ = [
     "Camera",
@@ -32,6 +33,7 @@ __all__ = [
     "davis_gao_protocol",
     "evaluate_style",
     "explain_walker",
+    "holds_amounts",
     "identification",
     "trajectory_importance",
     "view_map",

@@ -7,7 +7,7 @@ does not wait for scikit-learn.
 
 from gaitstyle.plotting.animation import save_animation
 from gaitstyle.plotting.explorer import Explorer, explore
-from gaitstyle.plotting.groups import plot_group_curves, plot_group_parameters
+from gaitstyle.plotting.groups import plot_angles, plot_group_curves, plot_group_parameters
 from gaitstyle.plotting.identity import plot_rank_curve, plot_roc, plot_spectrum, plot_view_map
 from gaitstyle.plotting.norms import plot_deviation
 from gaitstyle.plotting.playing import Player, play
@@ -22,6 +22,7 @@ __all__ = [
     "Player",
     "explore",
     "play",
+    "plot_angles",
     "plot_body_weights",
     "plot_confusion",
     "plot_consistency",

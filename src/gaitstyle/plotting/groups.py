@@ -1,4 +1,4 @@
-"""Figures of how groups differ."""
+"""Figures of joint angles and gait parameters, and of how groups differ in them."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 import gaitstyle as gs
-from gaitstyle.core import InputError
+from gaitstyle.core import InputError, Labels, column, one_each
 from gaitstyle.plotting.canvas import GREY, colour, expect, ink, text
 from gaitstyle.plotting.panels import chosen, name_panel, panels, shared_legend, stride_axis
 
@@ -22,6 +22,60 @@ _USUAL_PARAMETERS = (
 )
 _UPRIGHT_LETTERS = 18  # of all groups' labels; more would run into each other
 _JITTER = 0.13
+
+
+def plot_angles(
+    study: gs.Study,
+    angles: str | Sequence[str] | None = None,
+    *,
+    by: Labels | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw each walk's joint angles as a thin line, and their mean as a thick one. Tests nothing.
+
+    Parameters
+    ----------
+    study : Study
+    angles : str or sequence of str, optional
+        Such as ``"left_knee_flexion"``. By default all; on given axes, the first.
+    by : str or array_like of shape (cycles,), optional
+        A column of the labels, or a label a cycle. Each label gets a colour and a mean.
+    ax : matplotlib Axes, optional
+        For one angle.
+
+    Returns
+    -------
+    matplotlib Axes
+        The first panel; its ``figure`` holds all.
+
+    Examples
+    --------
+    >>> study = gs.datasets.make_study(4)  # simulated
+    >>> gs.plotting.plot_angles(study, "left_knee_flexion", by="sex").get_ylabel()
+    'degrees'
+    """
+    curves = expect(study, gs.Study).angles.dropna(axis=1, how="all")
+    if curves.empty:
+        raise InputError("These walks give no joint angle, so there is none to draw.")
+    known = _sides_together(curves.columns.unique("angle").tolist())
+    names = chosen(angles, known, known[0], ax)
+    labels = ["all walks"] * len(study) if by is None else column(study, "by", by)
+    one_each("by", labels, len(study), allow_missing=True)
+    groups, legend = curves.groupby(pd.Categorical(labels), observed=True), {}
+    drawn = panels(len(names), ax, 4 if len(names) > 6 else 2, 2.6, 2.0)
+    from matplotlib.collections import LineCollection
+
+    for name, panel in zip(names, drawn, strict=True):
+        for i, (group, own) in enumerate(groups):
+            percent, walks = 100 * own[name].columns.to_numpy(float), own[name].to_numpy()
+            lines = [np.column_stack([percent, walk]) for walk in walks]
+            faint = min(0.4, 2 / np.sqrt(len(study)))
+            panel.add_collection(LineCollection(lines, color=colour(i), lw=0.5, alpha=faint))
+            (legend[text(group)],) = panel.plot(percent, own[name].mean(), color=colour(i), lw=2)
+        stride_axis(panel, [])
+        name_panel(panel, name, "degrees")
+    shared_legend(drawn, legend)
+    return drawn[0]
 
 
 def plot_group_curves(
@@ -56,10 +110,7 @@ def plot_group_curves(
     """
     result = expect(result, gs.evaluation.GroupComparison)
     tests = result.tests[result.tests["phase"].notna()]
-    known = _measures(tests, "curve")
-    # The two sides of a measure stand next to each other.
-    parts = [_without_side(name) for name in known]
-    known = [name for _, name in sorted(zip(map(parts.index, parts), known, strict=True))]
+    known = _sides_together(_measures(tests, "curve"))
     names = chosen(curves, known, _strongest(tests), ax)
     drawn = panels(len(names), ax, 4 if len(names) > 6 else 2, 2.6, 2.0)
     shades, legend = _shades(result), {}
@@ -149,6 +200,11 @@ def _measures(tests: pd.DataFrame, kind: str) -> list[str]:
 
 def _without_side(name: str) -> str:
     return name.removeprefix("left_").removeprefix("right_")
+
+
+def _sides_together(names: list[str]) -> list[str]:
+    parts = [_without_side(name) for name in names]
+    return sorted(names, key=lambda name: parts.index(_without_side(name)))
 
 
 def _strongest(tests: pd.DataFrame) -> str:

@@ -15,6 +15,9 @@ from gaitstyle.study.labels import Labelling
 from gaitstyle.study.sources import measure_alike
 from gaitstyle.study.study import USED, Study
 
+#: Among the notes of a study with simulated walkers, also after it is selected, merged or saved.
+SIMULATED_NOTE = "The walkers are simulated."
+
 
 def build_study(
     walks: Sequence[Walk],
@@ -52,6 +55,7 @@ def build_study(
     Study: 6 cycles of 3 people, 6 files
       cycles: 6 in 3-D, 15 joints, mm
       labels: sex
+      The walkers are simulated.
     """
     check_choice("uniform", uniform, (None, True, False))
     if not all(isinstance(walk, Cycle | Recording) or callable(walk) for walk in walks):
@@ -70,7 +74,7 @@ def build_study(
     return assemble(
         measure_alike(entries, named, people, preprocessor, n_jobs),
         Labelling(files, people, columns, is_stated=True).labels(),
-        notes=notes,
+        notes=[*notes, SIMULATED_NOTE] if labels.attrs.get("simulated") else notes,
         uniform=uniform,
         keep_duplicates=keep_duplicates,
     )

@@ -34,7 +34,15 @@ def some_walkers(cycles: Sequence[Cycle], labels: pd.DataFrame) -> str:
 
 
 def refusals(left_out: pd.DataFrame) -> str:
-    """Return the files that were left out, grouped by cause, the commonest first."""
+    """Return HTML of the files that a study left out, grouped by cause, the commonest first.
+
+    Examples
+    --------
+    >>> cycles, people = gs.datasets.make_walkers(1)  # simulated
+    >>> study = gs.study.build_study(cycles * 2, people.loc[[0, 0]])
+    >>> "1 file left out, duplicate" in gs.study.refusals(study.left_out)
+    True
+    """
     kinds = list(map(_kind_of_cause, left_out["file"], left_out["cause"]))
     groups = [rows for _, rows in left_out.assign(kind=kinds).groupby(["status", "kind"])]
     groups.sort(key=len, reverse=True)

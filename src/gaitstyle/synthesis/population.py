@@ -184,7 +184,9 @@ def make_walkers(n_people: int = 40, n_walks: int = 1, random_state: Seed = 0) -
         "height": np.concatenate(heights).round(3),
         "speed": np.concatenate(speeds).round(3),
     }
-    return Walkers(cycles, pd.DataFrame(people))
+    table = pd.DataFrame(people)
+    table.attrs["simulated"] = True  # so that a study that is built with this table says so
+    return Walkers(cycles, table)
 
 
 def _draw(rng: np.random.Generator, n_rows: int) -> Floats:

@@ -115,12 +115,25 @@ def covariates_of(
 
 
 def is_graded(data: Labelled) -> bool:
-    """Tell whether the labels are amounts, such as ages, and not codes for a few classes."""
-    if data.y.dtype.kind not in "iuf":
+    """Tell whether the labels of `data` are amounts."""
+    return holds_amounts(data.y, data.people)
+
+
+def holds_amounts(y: np.ndarray, people: np.ndarray) -> bool:
+    """Tell whether labels are amounts, such as ages, and not codes for a few classes.
+
+    Amounts have fractions, more than ten values, or a value that only one of the `people` has.
+
+    Examples
+    --------
+    >>> gs.evaluation.holds_amounts(np.array([23, 23, 41, 60]), people=np.arange(4))
+    True
+    """
+    if y.dtype.kind not in "iuf":
         return False
-    people_by_value = pd.Series(data.people).groupby(data.y).nunique()
+    people_by_value = pd.Series(people).groupby(y).nunique()
     has_rare_value = len(people_by_value) > 2 and people_by_value.min() < 2
-    has_fractions = (data.y % 1).any()
+    has_fractions = (y % 1).any()
     return bool(len(people_by_value) > _MOST_CODES or has_rare_value or has_fractions)
 
 
