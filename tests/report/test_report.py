@@ -1,0 +1,197 @@
+import csv
+import html
+import io
+import re
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import gaitstyle as gs
+
+
+@pytest.fixture(scope="module")
+def study():
+    return gs.datasets.make_study(12, n_walks=2)
+
+
+def relabelled(study, **columns):
+    return replace(study, labels=study.labels.assign(**columns))
+
+
+def findings(study, column=None, **options):
+    return " ".join(str(gs.report.make_report(study, column, n_permutations=19, **options)).split())
+
+
+def test_the_figures_are_the_librarys_own(study, page_of):
+    page = page_of(study, " SEX")
+    own = gs.evaluation.evaluate_style(
+        study, "sex", covariates=study.parameters[["speed", "leg_length"]], cv=10, n_permutations=19
+    )
+    scores = page.table("simulated_scores")
+    assert scores["method"].tolist() == ["discriminant"] * 2 + ["three_mode"] * 2
+    assert scores["score"][:2].tolist() == pytest.approx([own.unadjusted.score, own.score], 1e-4)
+    assert scores["p_value"][:2].tolist() == pytest.approx([own.unadjusted.p_value, own.p_value])
+    assert f"balanced accuracy is {own.unadjusted.estimate:.0%}" in page.text
+
+    women = study.parameters["speed"].groupby(study.labels["person"]).mean()[::2]
+    assert f"Speed (m/s) {women.mean():.2f} ± {women.std():.2f}" in page.text
+    assert "Davis, J. W. and Gao" in page.section("methods")
+    assert "Hoerl" not in page.section("methods")
+
+
+def test_a_label_without_meaning_is_not_explained(study, page_of):
+    page = page_of(relabelled(study, coin=np.repeat(list("AABB" * 3), 2)), "coin", covariates=[])
+    assert "does not show that “coin” can be told" in page.text
+    assert "That does not show that the groups walk alike" in page.text
+    assert "Left out" in page.section("carriers")
+    assert "simulated_importance" not in page.files
+
+
+def test_a_grade_that_is_only_size_falls_when_that_is_taken_out(page_of):
+    page = page_of(gs.datasets.make_study(24), "height", covariates=["Leg length"])
+    assert "Recognition “height” can be told from the walk" in page.text
+    assert "Predicted height" in page.text
+    assert "It takes 4 people with two walks" in page.section("identification")
+    scores = page.table("simulated_scores")
+    assert scores["score"][1] < 0.5 < scores["score"][0]
+
+
+def test_a_planted_condition_is_found_within_people():
+    cycles, people = gs.datasets.make_walkers(10, 2)
+    cycles[::2] = [cycle.replace(duration=1.5 * cycle.duration) for cycle in cycles[::2]]
+    labels = pd.DataFrame({"person": people["person"], "pace": ["Lazy", "normal"] * 10})
+    text = findings(gs.study.build_study(cycles, labels), covariates=[])
+    assert re.search("Compared with “normal”, “Lazy” differs .* lower cadence", text)
+
+
+@pytest.mark.parametrize(
+    ("labels", "reason"),
+    [
+        ({"person": None}, "not known who walks"),
+        ({"sex": "F"}, "fewer than two different values"),
+        ({"sex": None}, "fewer than two different values"),
+        ({"sex": ["F"] * 22 + ["M"] * 2}, "Fewer than two values of sex"),
+        ({"sex": [f"{i} kg" for i in range(24)]}, "too many for groups"),
+        ({"sex": np.repeat(list("ABCDEFGHIJKL"), 2)}, "names people or files"),
+    ],
+)
+def test_what_cannot_be_tested_is_left_out_with_the_reason(study, labels, reason):
+    text = findings(relabelled(study, **labels), "sex")
+    assert reason in text
+    assert "accuracy" not in text
+
+
+@pytest.mark.parametrize("n_walks", [0, 1, 3])
+def test_tiny_studies_get_a_page(study, page_of, n_walks):
+    page = page_of(study.select(np.arange(24) < n_walks), "sex")
+    assert ("Gait parameters" in page.text) == bool(n_walks)
+    assert not re.search(r"\bnan\b|None\b(?! of)", page.text)
+
+
+def test_gaps_in_labels_people_and_covariates_are_counted(study):
+    labels = study.labels
+    gappy = relabelled(
+        study,
+        sex=labels["sex"].mask(labels.index == 0).mask(labels.index > 21, "X"),
+        person=labels["person"].mask(labels.index == 2),
+        age=labels["age"].mask(labels.index == 5),
+        height=labels["height"].mask(labels.index < 12),
+    )
+    text = findings(gappy, "sex", covariates=["age", "height"])
+    assert "sex is missing for 1 walk" in text
+    assert "No test uses 3 walks" in text
+    assert "With the effect of age taken out" in text
+    assert "not adjusted for height, which 10 of 20 walks lack" in text
+
+
+def test_walks_of_several_kinds(study):
+    cycles = [c.project(90) for c in study[:4]] + [study[4].select(gs.JOINTS[1:]), *study[5:]]
+    text = findings(replace(study, cycles=cycles), "sex", covariates=[])
+    assert "20 walks of 10 people" in text
+    assert "not the 4 of another kind" in text
+    assert f"No model uses {gs.JOINTS[0]}" in text
+    assert "balanced accuracy is" in text
+
+
+@pytest.mark.parametrize("option", ["column", "covariates", "reference"])
+def test_a_wrong_name_is_refused(study, option):
+    with pytest.raises(gs.InputError, match="'mood'"):
+        gs.report.make_report(study, **{"column": "sex", option: "mood"})
+
+
+def test_a_report_replaces_no_recording(study, tmp_path):
+    (tmp_path / "walk.c3d").write_text("data")
+    (tmp_path / "link.html").symlink_to("walk.c3d")
+    report = gs.report.make_report(study.select(np.arange(24) < 1))
+    for name in ("walk.c3d", "link.html"):
+        with pytest.raises(gs.InputError, match=r"ends in \.html"):
+            report.save(tmp_path / name)
+    assert (tmp_path / "walk.c3d").read_text() == "data"
+
+
+def test_simulated_walkers_stay_marked(study, tmp_path, page_of):
+    built = gs.study.build_study(*gs.datasets.make_walkers(2, random_state=1))
+    assert "(simulated)" in findings(built)
+    other = replace(built, notes=())
+    merged = gs.study.merge_studies([other, study.select(np.arange(24) < 2)], same_people=False)
+    gs.save(merged, tmp_path / "study.gait")
+    page = page_of(gs.load(tmp_path / "study.gait"), title="Ours", anonymous=True)
+    assert "<title>Ours (simulated)</title>" in page.markup
+    assert "This page holds personal data" in page.text
+    assert all(name.startswith("simulated_") for name in page.files)
+
+
+def test_an_anonymous_page_names_nobody(write_study, page_of, tmp_path):
+    people = write_study(6, 2, "Smith{}_Zebra{}.trc")
+    walks = tmp_path / "walks"
+    (walks / "Smith0_Zebra7.trc").write_bytes((walks / "Smith1_Zebra0.trc").read_bytes())
+    (walks / "Smith2_Zebra8.trc").write_text("damaged")
+    table = people[["file", "sex"]].assign(person="Jones" + people["file"].str[5], town="Quito")
+    table.loc[6, "person"] = "Jones5"  # misfiled
+    table.loc[20], table.loc[21] = [[f"Smith{n}.trc", "F", "Jones0", ""] for n in ("0_Zebra7", 9)]
+    study = gs.load_study("walks", table)
+
+    def secrets(column, **options):
+        page = page_of(study, column, covariates=[], command="gaitstyle report Smith", **options)
+        everything = re.sub('base64,[^"]*', "", html.unescape(page.markup)) + str(page.files)
+        return set(re.findall("Smith|Jones|Zebra|Quito", everything)), page
+
+    named, plain = secrets("sex")
+    assert named == {"Smith", "Jones", "Zebra"}
+    found, page = secrets("sex", anonymous=True)
+    assert found == set()
+    assert "1 file left out, duplicate" in page.text
+    assert "bodies" in page.files
+    assert page.files["scores"] == plain.files["scores"]
+    assert secrets("person", anonymous=True)[0] == set()
+
+
+HOSTILE = ['=1+1;=2 <img src=x onerror="alert(1)">', "@$\\frac$ </script></svg> 歩"]
+
+
+def test_in_a_browser_text_stays_text_and_tables_download(study, page_of, open_page):
+    column = "+<b>$x^$</b>"
+    labels = {column: study.labels["sex"].map(dict(zip("FM", HOSTILE, strict=True)))}
+    saved = page_of(relabelled(study, **labels), column, title="</title><i>", covariates=[])
+    page = open_page(saved.markup)  # A request, dialog or script error fails the test.
+    assert page.locator("img, i").count() == 0
+    assert page.title() == "</title><i> (simulated)"
+    for place in ("#walkers", "#parameters table", "#parameters .panels", "#recognition figure"):
+        assert all(label in page.locator(place).text_content() for label in HOSTILE)
+    assert f"Predicted {column}" in page.locator("#recognition figure").text_content()
+    page.locator("#recognition svg image").evaluate("image => image.decode()")
+
+    with page.expect_download() as event:
+        page.get_by_text("simulated_walks.csv").click()
+    assert f"'{HOSTILE[0]}" in pd.read_csv(event.value.path())[f"'{column}"].tolist()
+    for text in saved.files.values():
+        cells = [cell for row in csv.reader(io.StringIO(text)) for cell in row]
+        assert not [cell for cell in cells if cell.startswith(("=", "+", "@"))]
+
+    page.set_viewport_size({"width": 360, "height": 700})
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+    page.emulate_media(color_scheme="dark")
+    ink = page.evaluate("getComputedStyle(document.querySelector('#angles text')).fill")
+    assert ink == "rgb(255, 255, 255)"
