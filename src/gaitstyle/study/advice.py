@@ -78,6 +78,8 @@ def advise(labels: pd.DataFrame, cycles: Sequence[Cycle]) -> str:
         order = [
             a for a in order if misfits[a] < worst or (misfits[a] == worst and not shares_rows)
         ]
+    if not order:  # Names such as clip7 are no person's, yet each may stand for one.
+        order, readings = ['person_from=r"(.+)"'], {'person_from=r"(.+)"': list(files)}
     lines = [
         "Pass load_study the argument that gives the right people, or add a column 'person' to "
         "the labels:"
