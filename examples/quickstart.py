@@ -17,7 +17,7 @@ try:
         folder, table, column = sys.argv[1:]
         study = gs.load_study(folder, labels=table)
     else:
-        study, column = gs.datasets.make_study(n_people=24, n_walks=2), "sex"
+        study, column = gs.datasets.make_study(n_people=40, n_walks=2), "sex"
     print(gs.report.make_report(study, column))
 except gs.GaitError as error:
     sys.exit(f"Error: {error}")

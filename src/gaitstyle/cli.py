@@ -133,7 +133,7 @@ def _check_output(path: Path) -> None:
 
 def _report(options: argparse.Namespace, command: str) -> None:
     if options.folder is None:
-        study, column = gs.datasets.make_study(24, n_walks=2), options.column or "sex"
+        study, column = gs.datasets.make_study(40, n_walks=2), options.column or "sex"
     else:
         study, column = _load(options), options.column
     report = gs.report.make_report(

@@ -16,7 +16,8 @@ class Page:
         self.markup = path.read_text("utf-8")
         links = re.findall(r'download="(\w+)\.csv" href="data:text/csv;base64,([^"]*)', self.markup)
         self.files = {name: base64.b64decode(data).decode("utf-8-sig") for name, data in links}
-        plain = re.sub(r"<(script|style).*?</\1>|<[^>]*>", " ", self.markup, flags=re.DOTALL)
+        plain = re.sub(r"</?span[^>]*>", "", self.markup)
+        plain = re.sub(r"<(script|style).*?</\1>|<[^>]*>", " ", plain, flags=re.DOTALL)
         self.text = " ".join(html.unescape(plain).split())
 
     def table(self, name):

@@ -51,7 +51,7 @@ def test_a_label_without_meaning_is_not_explained(study, page_of):
 
 def test_a_grade_that_is_only_size_falls_when_that_is_taken_out(page_of):
     page = page_of(gs.datasets.make_study(24), "height", covariates=["Leg length"])
-    assert "Recognition “height” can be told from the walk" in page.text
+    assert "The label “height” can be told from the walk" in page.text
     assert "Predicted height" in page.text
     assert "It takes 4 people with two walks" in page.section("identification")
     scores = page.table("simulated_scores")

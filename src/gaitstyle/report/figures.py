@@ -15,7 +15,8 @@ import numpy as np
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-PANEL = (2.3, 1.9)  # inches
+PANEL = (2.4, 2.0)  # inches
+_LEFT, _BELOW, _AROUND = 0.58, 0.45, (0.74, 0.7)  # inches of margin; around is of both sides
 # No figure uses these two, so they can stand for the page's own colours, light or dark.
 _INK, _PAPER = "#010203", "#fefdfc"
 _STYLE = {
@@ -40,15 +41,19 @@ def svg(draw: Callable[[Axes], object], about: str, size: tuple[float, float] = 
     """Return what `draw` puts on new axes, of `size` inches. `about` is for screen readers."""
     from matplotlib import style
     from matplotlib.figure import Figure
+    from matplotlib.transforms import Bbox
 
     with style.context(["default", _STYLE]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         figure = Figure(size)
-        ax = figure.add_subplot()
+        width, height = size
+        place = (_LEFT / width, _BELOW / height, 1 - _AROUND[0] / width, 1 - _AROUND[1] / height)
+        ax = figure.add_axes(place)
         draw(ax)
         _bound_size(ax)
-        file = io.StringIO()
-        figure.savefig(file, format="svg", dpi=_DOTS_AN_INCH, bbox_inches="tight", pad_inches=0.04)
+        # Panels of one size line up, and only long labels make one larger.
+        file, box = io.StringIO(), Bbox.union([figure.bbox_inches, figure.get_tightbbox()])
+        figure.savefig(file, format="svg", dpi=_DOTS_AN_INCH, bbox_inches=box)
     markup = _NEEDLESS.sub("", file.getvalue().partition("<svg")[2])
     markup = markup.replace(f": {_INK}", ": currentColor").replace(f": {_PAPER}", ": Canvas")
     return f'<svg role="img" aria-label="{escape(about)}"{markup}'

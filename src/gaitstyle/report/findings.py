@@ -161,7 +161,7 @@ def recognition(results: Results) -> str:
     elif not is_clear(plain):
         verdict = f"There is weak evidence that “{column}” can be told from the walk"
     else:
-        verdict = f"“{column}” can be told from the walk"
+        verdict = f"The label “{column}” can be told from the walk"
     sentences = [
         f"{verdict}: for people whom the model has not seen, {figures} "
         f"(p = {p_value(plain.p_value)})."

@@ -31,7 +31,7 @@ _PARAMETERS = (
 )
 _DRAWN = ("speed", "cadence", "stride_length", "step_width", "stance", "double_support")
 _DECIMALS = {"m/s": 2, "s": 2, "mm": 0}  # and otherwise 1
-_DOTS_PANEL = (2.9, 1.9)  # inches
+_DOTS_PANEL = (2.9, 2.1)  # inches
 _MOST_DIFFERENCES = 20
 
 

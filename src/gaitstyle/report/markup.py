@@ -2,6 +2,7 @@
 
 import base64
 import csv
+import re
 from collections.abc import Iterable
 from html import escape
 
@@ -9,10 +10,17 @@ import pandas as pd
 
 from gaitstyle.io import as_text_cell
 
+_KEPT_TOGETHER = re.compile(r"\(?\bp = [\d.]+|\d[\d.,]* (?:mm|m/s)\b")
+
+
+def prose(text: str) -> str:
+    """Return sentences in which no line breaks within ``p = 0.01`` or before a unit."""
+    return _KEPT_TOGETHER.sub(r'<span class="whole">\g<0></span>', escape(text))
+
 
 def paragraph(text: str, kind: str = "") -> str:
     """Return a paragraph of the class `kind`; nothing for no text."""
-    return f'<p class="{kind}">{escape(text)}</p>' if text else ""
+    return f'<p class="{kind}">{prose(text)}</p>' if text else ""
 
 
 def left_out(reason: str) -> str:

@@ -52,7 +52,7 @@ def recognition(results: Results) -> str:
         " Every walk is scored by a model that has seen no walk of its person. The p is how often "
         "shuffled labels score as well, so few shuffles cannot give a very small one."
     )
-    inches = 3 if plain.confusion is None else min(1.6 + 0.3 * len(plain.confusion), 5)
+    inches = 3 if plain.confusion is None else min(1.9 + 0.3 * len(plain.confusion), 5)
     picture = figures.svg(partial(_draw_predictions, plain, column), caption, (inches, inches))
     return (
         markup.paragraph(findings.recognition(results))
@@ -99,7 +99,7 @@ def carriers(results: Results) -> str:
         for (joint, axis), row in importance.to_frame().head(_TOP).iterrows()
     ]
     caption = "The larger a joint's disc, the more the model relies on that joint."
-    body = figures.svg(lambda ax: plotting.plot_body_weights(importance, ax=ax), caption, (3, 4))
+    body = figures.svg(lambda ax: plotting.plot_body_weights(importance, ax=ax), caption, (3.2, 4))
     meaning = (
         "A share counts both where a joint is and how it moves, so it may reflect build as well as "
         "motion. The range is over resamples of the people."
@@ -147,5 +147,5 @@ def identification(results: Results) -> str:
         "session share markers, clothes and camera, so expect less on another day."
     )
     caption = "How often the right person is among the first candidates, with its 95% interval."
-    curve = figures.svg(lambda ax: plotting.plot_rank_curve(result, ax=ax), caption, (4, 2.4))
+    curve = figures.svg(lambda ax: plotting.plot_rank_curve(result, ax=ax), caption, (4.2, 2.6))
     return markup.paragraph(text) + markup.figure(curve, caption)

@@ -27,7 +27,7 @@ def render(results: Results) -> str:
     """Return the whole page."""
     sections = _sections(results)
     entries = "".join(
-        f"<div><dt>{escape(topic)}</dt><dd>{escape(text)}</dd></div>"
+        f"<div><dt>{escape(topic)}</dt><dd>{markup.prose(text)}</dd></div>"
         for topic, text in findings.summary(results)
     )
     links = "".join(f'<a href="#{key}">{escape(title)}</a>' for key, title, _ in sections)
