@@ -20,7 +20,6 @@ if TYPE_CHECKING:
         persistence,
         plotting,
         preprocessing,
-        report,
         study,
         synthesis,
         threemode,

@@ -55,7 +55,7 @@ def test_video_keypoints(run, write_study, read_page):
     assert run("walks --labels people.csv --column sex")[0] == 0
     page = read_page(Path("report.html"))
     assert "8 walks of 4 people, in 2-D" in page.text
-    assert "cannot give speed" in page.text
+    assert "cannot give them: speed" in page.text
     assert "not adjusted for speed" in page.text
     assert "It takes 3-D walks" in page.section("bodies")
     assert page.table("identification")["rate"][0] > 0.5

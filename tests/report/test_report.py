@@ -103,7 +103,7 @@ def test_gaps_in_labels_people_and_covariates_are_counted(study):
     assert "sex is missing for 1 walk" in text
     assert "No test uses 3 walks" in text
     assert "With the effect of age taken out" in text
-    assert "not adjusted for height, which 10 of 20 walks lack" in text
+    assert "not adjusted for height (missing for 10 of 20 walks)" in text
 
 
 def test_walks_of_several_kinds(study):
@@ -111,7 +111,7 @@ def test_walks_of_several_kinds(study):
     text = findings(replace(study, cycles=cycles), "sex", covariates=[])
     assert "20 walks of 10 people" in text
     assert "not the 4 of another kind" in text
-    assert f"No model uses {gs.JOINTS[0]}" in text
+    assert f"some walks lack: {gs.JOINTS[0]}" in text
     assert "balanced accuracy is" in text
 
 

@@ -136,7 +136,10 @@ def identify(sample: Sample) -> IdentificationResult | Reason:
             f"{count(n_repeating, 'such person', 'such people')}."
         )
     cycles, people = sample.cycles[rows].tolist(), sample.people[rows].to_numpy()
-    model = EigenwalkerModel.pretrained() if cycles[0].n_dims == 2 else None
+    model = None
+    if cycles[0].n_dims == 2:  # This model takes whatever joints a clip shows.
+        model = EigenwalkerModel.pretrained()
+        cycles = [sample.study[row] for row in sample.cycles.index.get_indexer(rows)]
     return attempt(
         lambda: evaluation.identification(cycles, people, model=model, n_folds=2, random_state=SEED)
     )

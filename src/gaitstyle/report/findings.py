@@ -90,7 +90,7 @@ def data(results: Results) -> str:
 def usual_walk(results: Results) -> str:
     """Give the mean speed, cadence and stride."""
     sample = results.sample
-    means = sample.parameters.groupby(sample.units).mean().mean()
+    means = sample.usual_parameters.groupby(sample.units).mean().mean()
     phrases = {
         "speed": "a speed of {:.2f} m/s",
         "cadence": "{:.0f} steps a minute",
@@ -144,7 +144,7 @@ def recognition(results: Results) -> str:
     """Say how well the label is told from the walk, by both methods."""
     main, column = results.scores["discriminant"], results.sample.column
     if isinstance(main, str):
-        return f"“{column}” was not scored. {results.spell(main)}"
+        return f"The label “{column}” was not scored. {results.spell(main)}"
     plain, spec = main.plain, score_format(main.plain)
     if plain.confusion is None:
         figures = (

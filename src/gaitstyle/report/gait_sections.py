@@ -46,7 +46,7 @@ def data(results: Results) -> str:
         parts.append(markup.items(f"{count(n, 'file')} left out, {status}." for status, n in tally))
     elif len(refused):
         parts.append(refusals(refused))
-    notes = [*results.notes, *results.sample.notes]
+    notes = list(results.notes)
     if results.n_unmatched:
         notes.append(f"No file belongs to {count(results.n_unmatched, 'row')} of the labels.")
     if "strides_kept" in files and (strides := files["strides_kept"].drop(refused.index)).any():
@@ -91,14 +91,14 @@ def _facing_one_way(cycles: list[Cycle]) -> list[Cycle]:
 def parameters(results: Results) -> str:
     """Tabulate the gait parameters by group, and draw each person's."""
     sample, comparison = results.sample, results.comparison
-    known = [name for name in _PARAMETERS if name in sample.parameters]
+    known = [name for name in _PARAMETERS if name in sample.usual_parameters]
     if not known:
         return markup.left_out("These walks give no gait parameter.")
     values = sample.by_person(sample.parameters[known]).groupby(level=0, observed=True)
     means, spreads = values.mean(), values.std()
     cells = {"Parameter": [f"{_name(name)} ({_unit(name)})" for name in known]}
     for group, members in _sizes(sample).items():
-        cells[f"{group} ({members})"] = [
+        cells[f"{group}\n{members}"] = [
             _mean_and_sd(name, means.loc[group, name], spreads.loc[group, name]) for name in known
         ]
     caption = (
@@ -108,7 +108,9 @@ def parameters(results: Results) -> str:
     if sample.people.hasnans:
         caption += " A walk whose person is unknown counts as one person."
     if lacking := [words(name) for name in _PARAMETERS if name not in known]:
-        caption += f" These recordings cannot give {findings.listed(lacking)}."
+        caption += (
+            f" Left out, since most of these recordings cannot give them: {', '.join(lacking)}."
+        )
     if isinstance(comparison, str):
         return markup.table(pd.DataFrame(cells), caption)
     least = comparison.tests.groupby("measure")["p_value"].min()
@@ -189,7 +191,7 @@ def differences(results: Results) -> str:
         )
         for pair in comparison.pairs.itertuples()
     ]
-    designs = markup.items([*pairs[:_MOST_DIFFERENCES], *comparison.notes], "caption")
+    designs = markup.paragraph(" ".join([*pairs, *comparison.notes]), "caption")
     if found.empty:
         return markup.paragraph(findings.differences(results)) + designs
     found = found.assign(turn=found.groupby(["group", "reference"]).cumcount())

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
@@ -17,7 +18,7 @@ from gaitstyle.core import (
     match_ids,
     some,
     split_words,
-    with_far_arm,
+    stack_views,
 )
 from gaitstyle.evaluation import holds_amounts
 from gaitstyle.measures import comparable_measures
@@ -33,7 +34,7 @@ _USUAL_REFERENCES = ("control", "controls", "healthy", "normal", "baseline", "ne
 class Sample:
     """Walks of one kind. The tables and series have a row for each, with the study's index."""
 
-    cycles: pd.Series
+    cycles: pd.Series  # with the same joints
     people: pd.Series  # missing where unknown
     parameters: pd.DataFrame  # those that any walk has
     study: Study  # of these walks, with measures that mean the same in all
@@ -57,6 +58,11 @@ class Sample:
         if not self.is_graded:
             known &= self.people.groupby(self.labels).transform("nunique") > 1
         return known.index[known]
+
+    @property
+    def usual_parameters(self) -> pd.DataFrame:
+        """The parameters that half of the walks or more have, so that a mean is of the study."""
+        return self.parameters.loc[:, self.parameters.notna().mean() >= 1 / 2]
 
     def by_person(self, values: pd.DataFrame) -> pd.DataFrame:
         """Return the mean of each person's walks in each group, indexed by group and person."""
@@ -95,8 +101,9 @@ def take_sample(study: Study, column: str | None) -> Sample:
     measures = comparable_measures(cycles.tolist()) if len(cycles) else []
     measured = [cycle.replace(measures=own) for cycle, own in zip(cycles, measures, strict=True)]
     comparable = Study(measured, table, study.report, study.unmatched)
+    alike, lacking = _with_same_joints(measured)
     return Sample(
-        cycles=pd.Series(measured, cycles.index, dtype=object),
+        cycles=pd.Series(alike, cycles.index, dtype=object),
         people=table["person"],
         parameters=comparable.parameters.dropna(axis=1, how="all"),
         study=comparable,
@@ -105,32 +112,35 @@ def take_sample(study: Study, column: str | None) -> Sample:
         is_graded=is_graded,
         groups=groups,
         no_label=no_label,
-        notes=notes,
+        notes=[*notes, *lacking],
     )
 
 
 def _of_one_kind(cycles: pd.Series) -> tuple[pd.Series, list[str]]:
-    """Keep the commonest dimensions and unit, and the joints that all of those walks have."""
-    if cycles.empty:
-        return cycles, []
+    """Keep the walks of the commonest dimensions and unit."""
     kinds = [(cycle.n_dims, cycle.unit) for cycle in cycles]
+    if len(set(kinds)) < 2:
+        return cycles, []
     usual = Counter(kinds).most_common(1)[0][0]
-    kept, notes = cycles[[kind == usual for kind in kinds]], []
-    if n_others := len(cycles) - len(kept):
-        notes.append(
-            f"Only the walks in {usual[0]}-D with {usual[1] or 'no unit'} are analysed, and not "
-            f"the {n_others:,} of another kind, whose measures would differ by the method alone."
-        )
-    sets = {cycle.names: set(with_far_arm(cycle)) for cycle in kept}.values()
+    kept = cycles[[kind == usual for kind in kinds]]
+    return kept, [
+        f"Only the walks in {usual[0]}-D with {usual[1] or 'no unit'} are analysed, and not the "
+        f"{len(cycles) - len(kept):,} of another kind, which would differ by the method alone."
+    ]
+
+
+def _with_same_joints(cycles: list[Cycle]) -> tuple[list[Cycle], list[str]]:
+    """Keep only the joints that all walks have, unless the models can do without some."""
+    sets = [set(names) for names in {cycle.names for cycle in cycles}]
+    if len(sets) < 2:
+        return cycles, []
+    with suppress(InputError):
+        stack_views(cycles)  # which can stand in for the far arm of a side view
+        return cycles, []
     shared = set.intersection(*sets)
-    if lacking := sorted(set.union(*sets) - shared):
-        notes.append(f"No model uses {some(lacking, most=6)}, which some walks lack.")
-        kept = kept.map(lambda cycle: _with_joints(cycle, shared))
-    return kept, notes
-
-
-def _with_joints(cycle: Cycle, joints: set[str]) -> Cycle:
-    return cycle.select([name for name in cycle.names if name in joints])
+    lacking = [name.replace("_", " ") for name in sorted(set.union(*sets) - shared)]
+    note = f"The models of style do without joints that some walks lack: {some(lacking, most=6)}."
+    return [cycle.select([j for j in cycle.names if j in shared]) for cycle in cycles], [note]
 
 
 def _choose_column(
@@ -222,9 +232,9 @@ def choose_covariates(
     table = table.loc[sample.tested].drop(columns=sample.column or [], errors="ignore")
     table = table.mask(table.isin([np.inf, -np.inf, ""]))
     is_complete = table.notna().mean() >= _LEAST_COMPLETE
-    notes = [
-        f"The score is not adjusted for {name.replace('_', ' ')}, which "
-        f"{table[name].isna().sum():,} of {count(len(table), 'walk')} lack."
-        for name in table.columns[~is_complete]
+    gaps = [
+        f"{name.replace('_', ' ')} (missing for {n:,} of {count(len(table), 'walk')})"
+        for name, n in table.loc[:, ~is_complete].isna().sum().items()
     ]
+    notes = [f"The score is not adjusted for {' or '.join(gaps)}."] if gaps else []
     return table.loc[:, is_complete].dropna(), notes
