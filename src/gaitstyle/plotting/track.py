@@ -98,6 +98,8 @@ def plot_fit(
         title = f"{recording.source or 'Recording'}: {analysis.cycle.duration:.2f} s a stride"
         if analysis.cycle.evidence is not None:
             title += f", from azimuth {round(analysis.cycle.evidence.views[0, 0])}°"
+        if analysis.picture != "upright":
+            title += f", read as {analysis.picture}"
     set_wrapped_title(ax, title, pad=_ABOVE_LEGEND)
     return ax
 

@@ -11,6 +11,7 @@ from gaitstyle.preprocessing.tracks.passes import N_QUANTITIES, Pass
 from gaitstyle.preprocessing.tracks.search import find_passes
 from gaitstyle.preprocessing.tracks.track import as_track
 from gaitstyle.preprocessing.tracks.usual import usual_walker
+from gaitstyle.study import build_study
 from gaitstyle.synthesis import unroll
 
 FOCAL_LENGTH, CENTRE = 1400, (960, 540)
@@ -97,6 +98,12 @@ def test_the_speeds_error_covers_the_truth_and_grows_where_the_swing_is_unseen(t
         assert abs(found.evidence.speed - speed / size) < 2 * found.evidence.speed_error
         shares.append(found.evidence.speed_error / found.evidence.speed)
     assert shares[0] < 0.1 < 0.15 < min(shares[1:])
+
+
+@pytest.mark.parametrize(("height", "is_seen"), [(500, True), (4500, False)])
+def test_a_study_has_no_speed_where_it_is_unsure(points, height, is_seen):
+    study = build_study([film(points, 80, height)], pd.DataFrame({"person": ["ann"]}))
+    assert np.isfinite(study.cycles[0].measures.per_height["speed"]) == is_seen
 
 
 def test_a_known_camera_narrows_the_view(points):
