@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from gaitstyle.core import Bools, InputError, some
-from gaitstyle.plotting.canvas import ROW_LEGEND, axes, joint_label, legend_above, pyplot
+from gaitstyle.plotting.canvas import ROW_LEGEND, axes, joint_label, pyplot
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+_FEW_PANELS = 6  # These make a figure too narrow for a long legend.
 _BAR_HEIGHT = 0.035  # of a panel
 
 
@@ -33,7 +34,7 @@ def chosen(
 def panels(n: int, ax: Axes | None, n_columns: int, width: float, height: float) -> list[Axes]:
     """Return `ax`, or `n` new axes of this size in inches, row by row."""
     if ax is not None or n == 1:
-        return [axes(ax, 4.2, 3.2)]
+        return [axes(ax, 4.2, 3.4)]
     n_columns = min(n, n_columns)
     n_rows = -(-n // n_columns)
     size = (n_columns * width, n_rows * height + 0.4)
@@ -52,12 +53,14 @@ def name_panel(ax: Axes, measure: str, unit: str) -> None:
 
 
 def shared_legend(drawn: list[Axes], entries: Mapping[str, Any]) -> None:
-    """Put one legend above all the panels."""
-    if len(drawn) > 1:
-        drawn[0].figure.legend(entries.values(), entries, loc="outside upper center", **ROW_LEGEND)
+    """Put one legend above all the panels, or under a single one."""
+    first, handles = drawn[0], list(entries.values())
+    if len(drawn) == 1:
+        style = ROW_LEGEND | {"ncols": 2, "borderaxespad": 3.8}  # clear of the axis's label
+        first.legend(handles, entries, loc="upper center", bbox_to_anchor=(0.5, 0), **style)
     else:
-        legend_above(drawn[0], entries)
-        drawn[0].set_title(drawn[0].get_title("left"), loc="left", fontsize="medium", pad=28)
+        style = ROW_LEGEND | {"ncols": 4 if len(drawn) > _FEW_PANELS else 2}
+        first.figure.legend(handles, entries, loc="outside upper center", **style)
 
 
 def stride_axis(ax: Axes, marks: Sequence[tuple[Bools, str]]) -> list[Any]:
