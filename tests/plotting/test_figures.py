@@ -84,6 +84,15 @@ def test_the_wrong_thing_is_refused_before_a_figure_opens(name):
     assert not plt.get_fignums()
 
 
+def test_angles_show_each_walk_and_each_labels_mean(sources):
+    study, name = sources["plot_angles"], "left_knee_flexion"
+    ax = plotting.plot_angles(study, name, by="sex")
+    assert legend(ax) == ["F", "M"]
+    men = study.angles[name].to_numpy()[1::2]
+    np.testing.assert_allclose(ax.lines[1].get_ydata(), men.mean(axis=0))
+    np.testing.assert_allclose(np.array(ax.collections[1].get_segments())[..., 1], men)
+
+
 def test_an_unfitted_model_is_refused():
     with pytest.raises(NotFittedError):
         plotting.plot_weights(gs.ExpressiveClassifier())

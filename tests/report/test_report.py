@@ -69,7 +69,7 @@ def test_a_planted_condition_is_found_within_people():
 @pytest.mark.parametrize(
     ("labels", "reason"),
     [
-        ({"person": None}, "not known who walks"),
+        ({"person": None}, "must be known who walks"),
         ({"sex": "F"}, "fewer than two different values"),
         ({"sex": None}, "fewer than two different values"),
         ({"sex": ["F"] * 22 + ["M"] * 2}, "Fewer than two values of sex"),
@@ -113,6 +113,17 @@ def test_walks_of_several_kinds(study):
     assert "not the 4 of another kind" in text
     assert f"some walks lack: {gs.JOINTS[0]}" in text
     assert "balanced accuracy is" in text
+
+
+def test_a_large_study_is_sampled_with_every_group_and_repeated_walks(monkeypatch, page_of):
+    monkeypatch.setattr(gs.report.analysis, "MOST_WALKS", 24)
+    study = gs.datasets.make_study(20, n_walks=3)
+    study = relabelled(study, kind=np.repeat(["rare"] * 4 + ["usual"] * 16, 3))
+    page = page_of(study, "kind", covariates=[])
+    assert "The models used 24 of the walks" in page.text
+    assert page.table("simulated_scores")["people"].tolist() == [4 + 6] * 2
+    assert len(page.table("simulated_walks")) == 60
+    assert "Left out" not in page.section("identification")
 
 
 @pytest.mark.parametrize("option", ["column", "covariates", "reference"])

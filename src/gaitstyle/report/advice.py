@@ -15,7 +15,7 @@ _PHRASES = {
     r"image_size=\(width, height\)": "--image-size WIDTH HEIGHT",
     r"aspect=width / height": "--aspect (width over height)",
     r"keypoints=\[\.\.\.\]": "keypoints=",
-    r"Pass load_study the argument": "Give the option",
+    r"Pass load_study the argument": "Use the option",
     r" gaitstyle\.read reads a single file\.": "",
     r"^n_permutations": "--permutations",
     r" \(see body_check\)": "",

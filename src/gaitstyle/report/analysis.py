@@ -66,7 +66,7 @@ def untestable(sample: Sample) -> Reason:
     if sample.column is None:
         return sample.no_label
     if sample.people.isna().all():
-        return "It is not known who walks in which file, and every test counts people, not walks."
+        return "Every test counts people, so it must be known who walks: say so with person_from=."
     if sample.labels[sample.tested].nunique() < 2:
         return f"Fewer than two values of {sample.column} are each held by two people or more."
     return ""

@@ -23,7 +23,8 @@ def summary(results: Results) -> list[tuple[str, str]]:
         if reason := untestable(results.sample):
             found["Groups"] = f"Nothing was compared. {results.spell(reason)}"
         else:
-            found["Differences"] = differences(results)
+            cut = f"The groups are the two halves of “{results.sample.column}”. "
+            found["Differences"] = (cut if results.sample.is_graded else "") + differences(results)
             found["Recognition"] = recognition(results)
             found["Other causes"] = other_causes(results)
         if not isinstance(results.importance, str):
@@ -56,7 +57,7 @@ def p_value(p: float) -> str:
 
 def score_text(result: StyleEvaluation, value: float) -> str:
     """Write a figure of the result's metric."""
-    return format(value, score_format(result))
+    return format(value, score_format(result)).replace("-", "\N{MINUS SIGN}")
 
 
 def score_format(result: StyleEvaluation) -> str:
@@ -81,7 +82,8 @@ def data(results: Results) -> str:
     if results.is_simulated:
         sentences.append("The walkers are simulated, so no figure says anything of real people.")
     if n_unknown:
-        sentences.append(f"The person is unknown for {count(n_unknown, 'walk')}.")
+        which = f" in {n_unknown:,} of them" if n_people else ""
+        sentences.append(f"It is not known who walks{which}.")
     if causes:
         sentences.append(f"Left out: {left_out.sum():,} of {len(statuses):,} files ({causes}).")
     return " ".join([*sentences, *sample.notes])
@@ -149,7 +151,7 @@ def recognition(results: Results) -> str:
     if plain.confusion is None:
         figures = (
             f"R² is {plain.estimate:{spec}}, where 0 is guessing the mean and 1 is perfect, and "
-            f"the mean error is {plain.mean_absolute_error:.3g}"
+            f"the mean error is {plain.mean_absolute_error:.2g} in the label's unit"
         )
     else:
         figures = (

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from gaitstyle import plotting
-from gaitstyle.core import Cycle, count, describe_stretch, stack_views
+from gaitstyle.core import Cycle, count, stack_views
 from gaitstyle.evaluation import GroupComparison
 from gaitstyle.measures import measures_of, parameter_unit
 from gaitstyle.report import figures, findings, markup
@@ -44,14 +44,17 @@ def data(results: Results) -> str:
     if results.is_anonymous:
         tally = refused["status"].value_counts().items()
         parts.append(markup.items(f"{count(n, 'file')} left out, {status}." for status, n in tally))
+        if len(refused):
+            parts.append(markup.paragraph("Only a report with names gives each file's cause."))
     elif len(refused):
         parts.append(refusals(refused))
     notes = list(results.notes)
     if results.n_unmatched:
         notes.append(f"No file belongs to {count(results.n_unmatched, 'row')} of the labels.")
     if "strides_kept" in files and (strides := files["strides_kept"].drop(refused.index)).any():
-        extent = " to ".join(dict.fromkeys(map(str, [strides.min(), strides.max()])))
-        notes.append(f"A walk is the mean of its file's steady strides, which number {extent}.")
+        fewest = f"{strides.min()} to " if strides.min() < strides.max() else ""
+        kept = fewest + str(strides.max())
+        notes.append(f"Each walk is the mean of its file's steady strides; a file has {kept}.")
     parts.append(markup.items(notes))
     if results.person_advice:
         parts.append(f"<pre>{escape(results.person_advice)}</pre>")
@@ -75,10 +78,12 @@ def mean_walkers(results: Results) -> str:
     weights, walkers = 1 / walks_of_person.transform("size").to_numpy(), {}
     for group, size in _sizes(sample).items():
         rows = np.flatnonzero(sample.groups == group)
-        walkers[f"{group} ({size})"] = blend([cycles[row] for row in rows], weights[rows])
-    caption = "Each dot is a joint, averaged over people. All play at one pace."
+        walkers[f"{group}\n{size}"] = blend([cycles[row] for row in rows], weights[rows])
+    caption = "Each dot is a joint, averaged over people."
+    if len(walkers) > 1:
+        caption += " All play at one pace."
     if cycles[0].n_dims == 3:
-        caption += " Drag to turn them."
+        caption += " Drag to turn the view."
     if sample.is_graded:
         caption += f" For pictures and comparisons, {sample.column} is cut at its median."
     return markup.figure(plotting.play(walkers).html, caption)
@@ -169,6 +174,8 @@ def angles(results: Results) -> str:
             "Each group's mean, with a band of one standard deviation between people. A bar below "
             "the curves marks where groups differ by more than chance would explain."
         )
+        if len(comparison.pairs) > 1 and comparison.pairs["reference"].nunique() == 1:
+            caption += f" It has the colour of the group that differs from “{groups[0]}”."
     caption += " The stride runs from one strike of that side's heel to the next."
     if not measures_of(sample.cycles.iloc[0]).tilt_known:
         caption += " The pelvis's tilt is unknown, so hip flexion is measured from the vertical."
@@ -200,9 +207,9 @@ def differences(results: Results) -> str:
         _difference(row) for row in shown.sort_values(["reference", "group", "turn"]).itertuples()
     ]
     caption = (
-        "Along a curve, the difference is the largest of its stretch. The effect size d is in "
-        "standard deviations. Each p is corrected for all measures, phases and pairs, but neither "
-        "for speed nor for size; the intervals are not corrected."
+        "For an angle, the range is a part of the stride, and the difference is the largest in it. "
+        "The effect size d is in standard deviations. Each p is corrected for the number of tests, "
+        "but the intervals are not. Nothing here is adjusted for speed or size."
     )
     if len(found) > len(shown):
         caption += f" These are the clearest {len(shown)} of {len(found)} in the downloads."
@@ -212,11 +219,11 @@ def differences(results: Results) -> str:
 def _difference(row: pd.Series) -> dict[str, str]:
     unit = row.unit or "%"
     value, low, high = (_number(x, unit, "+") for x in (row.difference, row.low, row.high))
-    where = "" if pd.isna(row.phase) else f", {describe_stretch(row.start, row.end)}"
+    where = "" if pd.isna(row.phase) else f", {100 * row.start:.0f}\N{EN DASH}{row.end:.0%}"
     return {
         "Measure": _name(row.measure) + where,
-        "Groups": f"{row.group} \N{MINUS SIGN} {row.reference}",
         "Difference": value + {"degrees": "°", "%": "%"}.get(unit, f" {unit}"),
+        "Groups": f"{row.group} \N{MINUS SIGN} {row.reference}",
         "95% interval": f"{low} to {high}",
         "d": _number(row.effect_size, ""),
         "p": p_value(row.p_value),

@@ -124,8 +124,8 @@ def bodies(results: Results) -> str:
         return markup.paragraph(f"{about} Nothing here contradicts the ids.")
     cells = found.assign(finding=found["finding"].map(_BODY_FINDINGS)).head(_MOST_BODIES)
     caption = (
-        "Two walks of one person usually lie at a distance of about 1. Bad tracking can look the "
-        "same, so nothing was left out for this."
+        "Two walks of one person usually lie at a distance of about 1. Bad tracking or a very "
+        "different gait can look the same, so nothing was left out for this."
     )
     if len(found) > len(cells):
         caption += " The others are in the downloads."

@@ -58,6 +58,7 @@ def _notices(results: Results) -> str:
 def _sections(results: Results) -> list[tuple[str, str, Callable[[Results], str]]]:
     """Return the anchor, the heading and the writer of each section."""
     column = results.sample.column
+    by = f" by {column}" if column else ""
     data = ("data", "What was loaded", gait_sections.data)
     ending = [("methods", "Methods", appendix.methods), ("tables", "Downloads", appendix.downloads)]
     if results.sample.cycles.empty:
@@ -68,10 +69,10 @@ def _sections(results: Results) -> list[tuple[str, str, Callable[[Results], str]
         ("carriers", "What carries it", model_sections.carriers),
     ]
     return [
-        ("walkers", "Mean walkers" if column else "The mean walker", gait_sections.mean_walkers),
+        ("walkers", f"Mean walkers{by}" if by else "The mean walker", gait_sections.mean_walkers),
         data,
-        ("parameters", "Gait parameters", gait_sections.parameters),
-        ("angles", "Joint angles", gait_sections.angles),
+        ("parameters", f"Gait parameters{by}", gait_sections.parameters),
+        ("angles", f"Joint angles{by}", gait_sections.angles),
         *(about_labels if column else []),  # Without a label, the findings say why.
         ("bodies", "Do the bodies fit the ids?", model_sections.bodies),
         ("identification", "Can people be identified?", model_sections.identification),

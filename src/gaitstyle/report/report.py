@@ -71,7 +71,7 @@ def make_report(
     study : Study
     column : str, optional
         The label to analyse, classes or grades, in any case. By default the only one, if the study
-        has just one.
+        has just one and the report is not anonymous.
     covariates : sequence of str, optional
         Labels or parameters for which the scores are adjusted. By default the measured speed and
         leg length, and in a merged study its parts; ``[]`` for none.

@@ -1,7 +1,7 @@
 """All that a report says, gathered once. File names and ids reach a page only through here."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -54,8 +54,11 @@ def gather(
     command: str | None,
 ) -> Results:
     """Check the names that were given, and then run every analysis."""
-    sample = take_sample(study, column)
-    reference = choose_reference(sample, reference)
+    study = replace(study, labels=study.labels.reset_index(drop=True))
+    sample = take_sample(study, column, may_choose=not anonymous)  # The only one may hold names.
+    if (reference := choose_reference(sample, reference)) is not None:
+        order = sorted(sample.groups.cat.categories, key=lambda group: group != reference)
+        sample = replace(sample, groups=sample.groups.cat.reorder_categories(order))
     table, covariate_notes = choose_covariates(study, sample, covariates)
     spell: Callable[[str], str] = str if command is None else for_command_line
     is_simulated = SIMULATED_NOTE in study.notes

@@ -12,6 +12,7 @@ import pandas as pd
 from gaitstyle.core import (
     Cycle,
     InputError,
+    as_text,
     count,
     fold,
     id_key,
@@ -84,18 +85,18 @@ def find_column(name: str, columns: Iterable[str]) -> str:
     return known[place]
 
 
-def take_sample(study: Study, column: str | None) -> Sample:
-    """Choose the walks that can be compared, and read the labels of `column`."""
+def take_sample(study: Study, column: str | None, may_choose: bool) -> Sample:
+    """Choose the walks that can be compared, and read the labels of `column` or the only one."""
     cycles, notes = _of_one_kind(pd.Series(study.cycles, study.labels.index, dtype=object))
     table = study.labels.loc[cycles.index]
-    column, no_label = _choose_column(table, column, study.labels.columns)
+    column, no_label = _choose_column(table, column, may_choose)
     labels = table[column] if column else pd.Series(np.nan, table.index)
     labels = labels.mask(labels.isin([np.inf, -np.inf]))
     is_graded = bool(column) and _is_graded(labels, table["person"])
     if column is None:
         groups = pd.Series("all", table.index, dtype="category")
     else:
-        groups = _halves(labels, column) if is_graded else _classes(labels)
+        groups = _halves(labels) if is_graded else _classes(labels)
         if n_unlabelled := labels.isna().sum():
             notes.append(f"{column} is missing for {count(n_unlabelled, 'walk')}.")
     measures = comparable_measures(cycles.tolist()) if len(cycles) else []
@@ -139,20 +140,20 @@ def _with_same_joints(cycles: list[Cycle]) -> tuple[list[Cycle], list[str]]:
         return cycles, []
     shared = set.intersection(*sets)
     lacking = [name.replace("_", " ") for name in sorted(set.union(*sets) - shared)]
-    note = f"The models of style do without joints that some walks lack: {some(lacking, most=6)}."
+    note = f"Means and models do without joints that some walks lack: {some(lacking, most=6)}."
     return [cycle.select([j for j in cycle.names if j in shared]) for cycle in cycles], [note]
 
 
 def _choose_column(
-    table: pd.DataFrame, name: str | None, known: pd.Index
+    table: pd.DataFrame, name: str | None, may_choose: bool
 ) -> tuple[str | None, str]:
     """Return the column to analyse, or else None and the reason."""
     if name is not None:
-        column = find_column(name, known)
+        column = find_column(name, table.columns)
         fault = _fault_of(table, column)
         return (None, f"The column {column} {fault}.") if fault else (column, "")
     usable = [column for column in table if not _fault_of(table, column)]
-    if len(usable) == 1:
+    if len(usable) == 1 and may_choose:
         return usable[0], ""
     if usable:
         return None, f"No label was chosen. Name one with column=: {some(usable, most=20)}."
@@ -169,7 +170,7 @@ def _fault_of(table: pd.DataFrame, column: str) -> str:
     stems = rows["file"].map(lambda file: id_key(PurePosixPath(file).stem))
     is_one_each = 2 < values.nunique() == people.nunique() == len(set(zip(values, people)))  # noqa: B905
     is_name = not pd.api.types.is_numeric_dtype(values) or "id" in split_words(column)
-    repeats_an_id = (keys == people.map(id_key)).all() or (keys == stems).all()
+    repeats_an_id = ((keys == people.map(id_key)) | (keys == stems)).mean() > 1 / 2
     if column in ("file", "person") or repeats_an_id or (is_one_each and is_name):
         return "names people or files, and no group or grade"
     if values.nunique() > _MOST_GROUPS and not pd.api.types.is_numeric_dtype(values):
@@ -190,18 +191,18 @@ def _is_graded(labels: pd.Series, people: pd.Series) -> bool:
 def _classes(labels: pd.Series) -> pd.Series:
     """Return the labels as text, in the order of their categories or else sorted."""
     classes = labels.astype("category").cat.remove_unused_categories()
-    names = [f"{c:g}" if isinstance(c, float) else str(c) for c in classes.cat.categories]
+    names = list(map(as_text, classes.cat.categories))
     return pd.Series(
         pd.Categorical(classes.map(dict(zip(classes.cat.categories, names, strict=True)))),
         labels.index,
     )
 
 
-def _halves(grades: pd.Series, column: str) -> pd.Series:
+def _halves(grades: pd.Series) -> pd.Series:
     """Cut grades at their median, or below it if that is also their largest."""
     grades = grades.astype(float)
     limit = min(grades.quantile(0.5, interpolation="lower"), grades[grades < grades.max()].max())
-    names = [f"{column} up to {limit:.4g}", f"{column} over {limit:.4g}"]
+    names = [f"≤ {limit:.4g}", f"> {limit:.4g}"]
     return pd.cut(grades, [-np.inf, limit, np.inf], labels=names)
 
 
