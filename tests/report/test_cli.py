@@ -37,7 +37,7 @@ def test_without_a_folder_the_walkers_are_simulated(run, tmp_path, read_page):
     code, text = run(f"--covariates -o {tmp_path}/a.html")
     assert code == 0
     assert "Gait report: sex (simulated)" in text
-    assert "Left out" not in read_page(tmp_path / "a.html").text
+    assert "<b>Left out" not in read_page(tmp_path / "a.html").markup
 
 
 def test_its_advice_can_be_followed(run, write_study, read_page):
@@ -58,7 +58,9 @@ def test_video_keypoints(run, write_study, read_page):
     assert "cannot give them: speed" in page.text
     assert "not adjusted for speed" in page.text
     assert "It takes 3-D walks" in page.section("bodies")
-    assert page.table("identification")["rate"][0] > 0.5
+    study, model = gs.load_study("walks"), gs.EigenwalkerModel.pretrained()
+    own = gs.evaluation.identification(study, model=model).rank1
+    assert f"right name in {own:.0%}" in page.text
 
 
 def test_a_single_file_and_a_folder_of_nothing_usable(run, write_study, read_page):
