@@ -1,13 +1,20 @@
 """What the benchmarks share: the data folder, timing, peak memory and tables."""
 
 import os
+import pickle
+import subprocess
 import sys
+import tempfile
 import time
 import tracemalloc
 from functools import cache
 from pathlib import Path
 
+import cloudpickle
+
 import gaitstyle as gs
+
+RELEASE = "69a4f41"  # the commit of 0.1.0
 
 
 def data_folder():
@@ -30,6 +37,29 @@ def seconds(work, budget=1.0, most=50):
         work()
         times.append(time.perf_counter() - start)
     return min(times)
+
+
+def in_release(function, *arguments):
+    """Return `function(*arguments)` as release 0.1.0 computes it, on one thread.
+
+    The `function` is one of the running script. It takes and returns arrays and plain values, since
+    the library's classes have changed; `bare` and `gs.Cycle(*fields)` carry cycles across.
+    """
+    here = Path(__file__).parent
+    call = "import pickle, sys; f, a = pickle.load(sys.stdin.buffer); "
+    call += "pickle.dump(f(*a), sys.stdout.buffer)"
+    with tempfile.TemporaryDirectory() as folder:
+        archive = subprocess.check_output(["git", "archive", RELEASE, "src"], cwd=here.parent)
+        subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
+        settings = {"PYTHONPATH": f"{folder}/src{os.pathsep}{here}", "OPENBLAS_NUM_THREADS": "1"}
+        job = cloudpickle.dumps((function, arguments))
+        command = [sys.executable, "-c", call]
+        return pickle.loads(subprocess.check_output(command, input=job, env=os.environ | settings))
+
+
+def bare(cycles):
+    """Return each cycle as the arguments of `gs.Cycle` that release 0.1.0 knows."""
+    return [(cycle.positions, cycle.names, cycle.duration, cycle.unit) for cycle in cycles]
 
 
 def peak_megabytes(work):
