@@ -1,7 +1,10 @@
+import threading
+
 import joblib
 import pytest
+from threadpoolctl import threadpool_limits
 
-from gaitstyle.core import parallel_map
+from gaitstyle.core import parallel_map, thread_map
 
 
 @pytest.mark.parametrize("backend", ["sequential", "threading", "multiprocessing", "loky"])
@@ -9,3 +12,22 @@ def test_every_backend_gives_the_results_in_order(backend):
     with joblib.parallel_config(backend):
         found = parallel_map(pow, ((i, 2) for i in range(9)), 2, total=9, progress=True)
     assert found == [i * i for i in range(9)]
+
+
+def stays_on_its_thread(*_):
+    return set(thread_map(lambda _: threading.get_ident(), range(4))) == {threading.get_ident()}
+
+
+def test_threads_keep_to_the_callers_limit_and_are_not_nested():
+    with threadpool_limits(1):
+        assert stays_on_its_thread()
+    with threadpool_limits(2):
+        assert thread_map(str, range(9)) == list("012345678")
+        assert not stays_on_its_thread()
+        assert all(thread_map(stays_on_its_thread, range(2)))
+
+
+@pytest.mark.parametrize("backend", ["threading", "loky"])
+def test_joblibs_workers_start_no_threads(backend):
+    with joblib.parallel_config(backend):
+        assert all(parallel_map(stays_on_its_thread, [(), ()], 2))

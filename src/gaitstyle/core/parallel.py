@@ -1,11 +1,26 @@
-"""A parallel map with a progress bar."""
+"""Parallel maps: over joblib's workers when asked, and over the idle cores unasked."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
-from gaitstyle.core.threads import one_blas_thread
+from gaitstyle.core.threads import allowed_threads, one_blas_thread
 
 T = TypeVar("T")
+
+
+@one_blas_thread(numpy_only=True)
+def thread_map(function: Callable[[Any], T], items: Sequence[Any]) -> list[T]:
+    """Return ``[function(item) for item in items]``, on the threads that the caller allows BLAS.
+
+    For work that is mostly inside NumPy, and takes a millisecond or more an item. Within a worker,
+    or for one item, it is a plain loop. The results do not depend on the number of threads.
+    """
+    n_threads = min(allowed_threads(), len(items)) if len(items) > 1 else 1
+    if n_threads == 1:
+        return [function(item) for item in items]
+    with ThreadPoolExecutor(n_threads) as pool:
+        return list(pool.map(function, items))
 
 
 def parallel_map(

@@ -5,12 +5,16 @@ bring a pool, and the idle pool spins while the other works. Sums also round dif
 number of threads, so a result would depend on the machine and on joblib's backend.
 """
 
+import multiprocessing
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cache
 from importlib import import_module
 from typing import Any
+
+# Python runs one thread at a time between NumPy's calls, so more would add memory but no speed.
+_MOST_THREADS = 4
 
 
 @cache
@@ -30,9 +34,13 @@ class _SharedLimit:
         self._n_calls = 0
         self._modules: set[str] = set()
         self._limits = ExitStack()
+        self.n_allowed = 1  # The threads that BLAS had before the limit.
 
     def enter(self, module: str) -> None:
         with self._lock:
+            if self._n_calls == 0:
+                pools = _blas_libraries(module).lib_controllers
+                self.n_allowed = min((pool.num_threads for pool in pools), default=1)
             if module not in self._modules:
                 self._limits.enter_context(_blas_libraries(module).limit(limits=1))
                 self._modules.add(module)
@@ -63,3 +71,18 @@ def one_blas_thread(*, numpy_only: bool = False) -> Iterator[None]:
         yield
     finally:
         _limit.leave()
+
+
+def allowed_threads() -> int:
+    """Return how many threads may share a call's work: as many as the caller allows BLAS.
+
+    So ``OMP_NUM_THREADS`` and ``threadpoolctl`` limit them too. A worker thread or process gets
+    one, because whoever started it is already using the other cores.
+    """
+    if (
+        threading.current_thread() is not threading.main_thread()
+        or multiprocessing.parent_process()
+    ):
+        return 1
+    with one_blas_thread(numpy_only=True):
+        return min(_limit.n_allowed, _MOST_THREADS)
