@@ -56,7 +56,7 @@ def _parser() -> argparse.ArgumentParser:
     add("-o", "--output", metavar="PAGE", default="report.html", help="default: report.html")
 
     add = report.add_argument_group("the page").add_argument
-    add("--covariates", nargs="*", metavar="NAME", help="adjust for; default: speed leg_length")
+    add("--covariates", nargs="*", metavar="NAME", help="default: speed leg_length")
     add("--reference", metavar="GROUP", help="the group that the others are compared with")
     add("--permutations", type=int, metavar="N", help="label shuffles for each score's p-value")
     add("--title", metavar="TEXT", help="the heading")
@@ -78,7 +78,13 @@ def _parser() -> argparse.ArgumentParser:
     add("--keypoints", nargs="+", metavar="NAME", help="their model, or their names in order")
     add("--person", type=int, metavar="N", help="whom to follow in a video; 0 is most prominent")
     add("--subject", metavar="PREFIX", help="of the walker's markers, among several people's")
-    add("--marker-map", nargs="+", type=_joint_and_point, metavar="JOINT=POINT", help="odd names")
+    add(
+        "--marker-map",
+        nargs="+",
+        type=_joint_and_point,
+        metavar="JOINT=POINT",
+        help="the point of a joint",
+    )
     add("--joints", nargs="+", metavar="JOINT", help="the only joints to use")
     add("--gait", help="walking, running, stairs or backward; default: the commonest")
     add("--standing", metavar="FILE", help="the walker's standing trial")
@@ -101,12 +107,18 @@ def main(arguments: Sequence[str] | None = None) -> None:
     options = _parser().parse_args(words)
     if options.folder is None and _given(options, _ONLY_FOR_FOLDERS):
         _fail("name the FOLDER of recordings first, as in: gaitstyle report walks", _MISUSED)
+    if options.column and options.folder and not (options.labels or _names_groups(options)):
+        _fail("--column names a column of the table that --labels gives; add that.", _MISUSED)
+    if options.n_jobs == 0:
+        _fail("--jobs takes a number of files, or -1 for every core.", _MISUSED)
     if find_spec("matplotlib") is None:
         _fail('the figures need matplotlib. Run: pip install matplotlib (or ".[plot]" in a clone)')
     logging.getLogger("gaitstyle").setLevel(logging.ERROR)  # The report says the same.
     try:
         _check_output(Path(options.output).expanduser())
-        _report(options, shlex.join(["gaitstyle", *words]))
+        # The page is for others, so its command does not show this machine's folders.
+        shown = (Path(word).name if Path(word).is_absolute() else word for word in words)
+        _report(options, shlex.join(["gaitstyle", *shown]))
     except gs.GaitError as error:
         _fail(gs.report.for_command_line(str(error)))
     except OSError as error:
@@ -158,6 +170,11 @@ def _given(options: argparse.Namespace, names: Sequence[str]) -> dict[str, Any]:
     return {name: value for name in names if (value := getattr(options, name)) is not None}
 
 
+def _names_groups(options: argparse.Namespace) -> bool:
+    """Say whether a regular expression has named groups, which become columns of the labels."""
+    return "(?P<" in f"{options.pattern}{options.person_from}"
+
+
 def _load(options: argparse.Namespace) -> gs.Study:
     folder, settings = Path(options.folder).expanduser(), _given(options, _STUDY_OPTIONS)
     reading = _given(options, _READ_OPTIONS)
@@ -167,9 +184,8 @@ def _load(options: argparse.Namespace) -> gs.Study:
         folder, settings["pattern"] = folder.parent, re.compile(f"^{re.escape(folder.name)}$")
     if options.labels:
         settings |= _as_the_table_spells(options, folder)
-    return gs.load_study(
-        folder, options.labels, preprocessor=_preprocessor(options), **settings, **reading
-    )
+    settings |= {"preprocessor": _preprocessor(options), "progress": sys.stderr.isatty()}
+    return gs.load_study(folder, options.labels, **settings, **reading)
 
 
 def _as_the_table_spells(options: argparse.Namespace, folder: Path) -> dict[str, str]:
@@ -177,8 +193,7 @@ def _as_the_table_spells(options: argparse.Namespace, folder: Path) -> dict[str,
     places = (Path(options.labels).expanduser(), folder / options.labels)
     path = next(filter(Path.is_file, places), None)
     columns = [] if path is None else list(gs.io.read_table(path))
-    in_paths = "(?P<" in f"{options.pattern}{options.person_from}"  # Named groups are columns too.
-    if columns and options.column and not in_paths:
+    if columns and options.column and not _names_groups(options):
         gs.report.find_column(options.column, columns)
     spelt = {gs.core.fold(column): column for column in columns}
     names = _given(options, ("id_column", "person_from"))

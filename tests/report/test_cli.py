@@ -37,7 +37,9 @@ def test_without_a_folder_the_walkers_are_simulated(run, tmp_path, read_page):
     code, text = run(f"--covariates -o {tmp_path}/a.html")
     assert code == 0
     assert "Gait report: sex (simulated)" in text
-    assert "<b>Left out" not in read_page(tmp_path / "a.html").markup
+    markup = read_page(tmp_path / "a.html").markup
+    assert "<b>Left out" not in markup
+    assert str(tmp_path) not in markup
 
 
 def test_its_advice_can_be_followed(run, write_study, read_page):
@@ -85,6 +87,8 @@ def test_a_single_file_and_a_folder_of_nothing_usable(run, write_study, read_pag
         ("walks -o nowhere/report.html", 1, "there is no folder nowhere"),
         ("walks --unit furlong", 1, "unit"),
         ("walks --gait hopping", 1, "gait"),
+        ("walks --column sex", 2, "--labels"),
+        ("walks --jobs 0", 2, "--jobs"),
         ("walks --rate fast", 2, "--rate"),
         ("--labels people.csv", 2, "FOLDER"),
     ],

@@ -11,7 +11,7 @@ _PHRASES = {
     r"(?:preprocessor=)?GaitPreprocessor\(standing=gaitstyle\.read\(('[^']*')\)\)": r"standing=\1",
     r"(?:preprocessor=)?GaitPreprocessor\((gait='\w+')\)": r"\1",
     r'(?:GaitPreprocessor\()?camera=\{"y_axis": ("\w+")\}\)?': r"y_axis=\1",
-    r"marker_map=\{'(\w+)': '([^']*)', \.\.\.\}": r'--marker-map "\1=\2" ...',
+    r"marker_map=\{'(\w+)': '([^']*)', \.\.\.\}": r'--marker-map "\1=\2" and so on',
     r"image_size=\(width, height\)": "--image-size WIDTH HEIGHT",
     r"aspect=width / height": "--aspect (width over height)",
     r"keypoints=\[\.\.\.\]": "keypoints=",
