@@ -14,7 +14,7 @@ from playwright.sync_api import sync_playwright
 
 from gaitstyle.cli import main
 
-WIDTH, HEIGHT, MARGIN = 800, 1060, 8  # pixels of each of the two columns
+WIDTH, HEIGHT, MARGIN = 800, 1240, 8  # pixels of each of the two columns
 N_COLOURS = 96
 
 with TemporaryDirectory() as folder, sync_playwright() as playwright:

@@ -252,6 +252,8 @@ def cautions(results: Results) -> list[str]:
             )
         elif sizes.min() < _FEW_IN_A_GROUP:
             found.append(f"“{sizes.idxmin()}” has only {people(sizes.min())}.")
+        if sample.cycles.iloc[0].n_dims == 2:
+            found.append("If camera, path or clothes differ with the label, they count as gait.")
         if n_untested := sample.labels.count() - len(tested):
             found.append(
                 f"No test uses {count(n_untested, 'walk')} whose person is unknown, or is the only "

@@ -54,7 +54,7 @@ def data(results: Results) -> str:
     if "strides_kept" in files and (strides := files["strides_kept"].drop(refused.index)).any():
         fewest = f"{strides.min()} to " if strides.min() < strides.max() else ""
         kept = fewest + str(strides.max())
-        notes.append(f"Each walk is the mean of its file's steady strides; a file has {kept}.")
+        notes.append(f"Steady strides in a file, which are averaged into its walk: {kept}.")
     parts.append(markup.items(notes))
     if results.person_advice:
         parts.append(f"<pre>{escape(results.person_advice)}</pre>")
