@@ -29,5 +29,8 @@ def test_threads_keep_to_the_callers_limit_and_are_not_nested():
 
 @pytest.mark.parametrize("backend", ["threading", "loky"])
 def test_joblibs_workers_start_no_threads(backend):
+    def other_threads():
+        return set(thread_map(lambda _: threading.get_ident(), range(4))) - {threading.get_ident()}
+
     with joblib.parallel_config(backend):
-        assert all(parallel_map(stays_on_its_thread, [(), ()], 2))
+        assert not any(parallel_map(other_threads, [(), ()], 2))

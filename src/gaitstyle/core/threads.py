@@ -79,10 +79,8 @@ def allowed_threads() -> int:
     So ``OMP_NUM_THREADS`` and ``threadpoolctl`` limit them too. A worker thread or process gets
     one, because whoever started it is already using the other cores.
     """
-    if (
-        threading.current_thread() is not threading.main_thread()
-        or multiprocessing.parent_process()
-    ):
+    is_main_thread = threading.current_thread() is threading.main_thread()
+    if not is_main_thread or multiprocessing.parent_process():
         return 1
     with one_blas_thread(numpy_only=True):
         return min(_limit.n_allowed, _MOST_THREADS)
