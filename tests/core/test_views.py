@@ -66,3 +66,17 @@ def test_clips_from_all_round_are_compared_as_3d_walkers(walkers):
     assert misses.std(axis=(1, 2)).max() < 15
     alone = stack_views(clips[1:2], batch.names, batch.positions.mean(axis=0))
     np.testing.assert_array_equal(alone.positions[0], batch.positions[1])
+
+
+def test_a_study_keeps_the_evidence_on_a_hidden_arm(walkers):
+    clips = []
+    for cycle, azimuth in zip(walkers.cycles, (20, 90, -90, 160), strict=False):
+        image = project(gs.synthesis.unroll(cycle, 2.5, 25).positions, azimuth, 5)
+        far = {90: "right", -90: "left"}.get(azimuth)
+        image[:, [joint in (f"{far}_elbow", f"{far}_wrist") for joint in gs.JOINTS]] = np.nan
+        clips.append(gs.Recording(image, gs.JOINTS, 25))
+    study = gs.study.build_study(clips, walkers.people[["person"]][:4])
+    cycles = gs.GaitPreprocessor().fit_transform(clips)
+    assert "right_wrist" not in study[1].names
+    np.testing.assert_allclose(stack_views(study).positions, stack_views(cycles).positions)
+    assert "right_wrist" not in study[1].select(["pelvis", "left_ankle"]).evidence.names

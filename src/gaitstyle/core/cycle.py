@@ -13,7 +13,7 @@ from gaitstyle.core.errors import InputError
 from gaitstyle.core.evidence import ClipEvidence
 from gaitstyle.core.measures import Measures
 from gaitstyle.core.points import NamedPoints
-from gaitstyle.core.skeleton import FOOT_JOINTS, bones
+from gaitstyle.core.skeleton import FOOT_JOINTS, bones, opposite
 from gaitstyle.core.types import Floats, Unit
 
 #: Seconds a stride, about an adult's, at which a cycle without a duration is shown.
@@ -95,7 +95,9 @@ class Cycle(NamedPoints):
             return cycle
         # Few cycles list heels and toes, so the evidence on those goes with their ankle.
         feet = [foot for foot in FOOT_JOINTS if f"{foot.partition('_')[0]}_ankle" in names]
-        kept = [name for name in self.evidence.names if name in names or name in feet]
+        # And that on a hidden joint goes with the one on the other side, which stands in for it.
+        hidden = [opposite(name) for name in names if opposite(name) not in self.names]
+        kept = [name for name in self.evidence.names if name in {*names, *feet, *hidden}]
         return cycle.replace(evidence=self.evidence.select(kept) if kept else None)
 
     def project(self, azimuth: float = 0.0, elevation: float = 0.0) -> "Cycle":
