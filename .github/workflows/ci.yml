@@ -13,10 +13,10 @@ jobs:
     runs-on: ubuntu-latest
     strategy:
       matrix:
-        python: ["3.11", "3.13"]
+        python: ["3.11", "3.12"]  # those for which MediaPipe has wheels
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v7
         with:
           python-version: ${{ matrix.python }}
       # The runner has Firefox; the script installs what else the browser tests need.
@@ -26,12 +26,14 @@ jobs:
     runs-on: ubuntu-latest
     strategy:
       matrix:
-        check: [packages, lowest]
+        check: [packages, lowest, python3.13]
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           fetch-depth: 0
-      - uses: actions/setup-python@v5
+      - uses: actions/setup-python@v7
         with:
-          python-version: "3.11"
+          python-version: |  # The last is the default.
+            3.13
+            3.11
       - run: bash .ci/compatibility ${{ matrix.check }}
