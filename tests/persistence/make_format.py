@@ -75,6 +75,7 @@ def make_things():
                 gs.ExpressiveClassifier(modal_fit=0.75, solver="gradient", shrinkage=0),
             ).fit(cycles, sex),
         ],
+        "measures": gs.measures.measures_of(legs[0]),
         "walkers": walkers[:2],
         "on walkers": [
             gs.ExpressiveRegressor(features=gs.GaitFeatures(["knee_flexion", "speed"])).fit(

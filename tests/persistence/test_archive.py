@@ -57,6 +57,24 @@ def test_each_cycle_of_a_list_keeps_what_is_its_own(path, other):
         np.testing.assert_equal(vars(loaded), vars(cycle))
 
 
+def test_like_cycles_keep_their_measures_and_name_them_once(path):
+    def measured(i, name="cadence"):
+        angles = np.full((3, 1), i / 3)
+        measures = gs.core.Measures(
+            {name: 100 + i / 7, "speed": np.nan}, ("left_lean",), angles, i == 1, {"speed": i}
+        )
+        return CYCLE.replace(measures=measures)
+
+    def contents(cycle):
+        measures = vars(cycle.measures) if cycle.measures else {}
+        return repr([cycle.positions.tolist(), sorted(measures.items())])
+
+    alike = [measured(i) for i in range(3)]
+    for cycles in ([*alike, CYCLE], [*alike, measured(3, "stance")], alike):
+        assert list(map(contents, through(cycles, path))) == list(map(contents, cycles))
+    assert path.read_bytes().count(b"cadence") == path.read_bytes().count(b"left_lean") == 1
+
+
 def test_plain_values_keep_their_types(path):
     values = [None, True, 2**70, 0.1, -np.inf, np.nan, "é\ud800", (1, [2]), {1: "a", (2, 3): {}}]
     values += [

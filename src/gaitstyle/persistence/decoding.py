@@ -7,7 +7,7 @@ from typing import IO, Any
 import numpy as np
 import pandas as pd
 
-from gaitstyle.core import Cycle, ReadError, chunks, from_saved_form
+from gaitstyle.core import Cycle, Measures, ReadError, chunks, from_saved_form
 from gaitstyle.persistence.catalogue import ARRAY_TYPE, CELL_TYPE, FORMAT_1_RECORDS, find_class
 
 _MOST_EMPTY_ROWS = 2**20
@@ -44,11 +44,9 @@ class Decoder:
                 array = self._array(part["dtype"], part["shape"])
                 return array.transpose(part["axes"]) if "axes" in part else array
             case "cycles":
-                arrays = (self._array(part["dtype"], part["shape"]) for _ in part["durations"])
-                return [
-                    Cycle(positions, part["names"], duration, part["unit"])
-                    for positions, duration in zip(arrays, part["durations"], strict=True)
-                ]
+                return self._cycles(part)
+            case "measures":
+                return self._measures(part)
             case "tuple":
                 return tuple(part["items"])
             case "dict":
@@ -65,6 +63,27 @@ class Decoder:
                 return np.fromiter(part["items"], object).reshape(part["shape"])
             case _:
                 return _pandas(part)
+
+    def _cycles(self, part: dict[str, Any]) -> list[Cycle]:
+        names, unit, durations = part["names"], part["unit"], part["durations"]
+        measures = part.get("measures", [None] * len(durations))
+        return [
+            Cycle(self._array(part["dtype"], part["shape"]), names, duration, unit, measures=own)
+            for duration, own in zip(durations, measures, strict=True)
+        ]
+
+    def _measures(self, part: dict[str, Any]) -> list[Measures]:
+        angle_names, n_parameters = tuple(part["angle_names"]), len(part["parameters"])
+        return [
+            Measures(
+                dict(zip(part["parameters"], row[:n_parameters].tolist(), strict=True)),
+                angle_names,
+                self._array(part["dtype"], part["shape"]),
+                tilt_known,
+                dict(zip(part["per_height"], row[n_parameters:].tolist(), strict=True)),
+            )
+            for row, tilt_known in zip(part["values"], part["tilt_known"], strict=True)
+        ]
 
     def _array(self, code: str, shape: list[int]) -> np.ndarray:
         if not ARRAY_TYPE.fullmatch(code):

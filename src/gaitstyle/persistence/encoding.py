@@ -8,7 +8,7 @@ from typing import IO, Any
 import numpy as np
 import pandas as pd
 
-from gaitstyle.core import Cycle, InputError, saved_form
+from gaitstyle.core import Cycle, InputError, Measures, saved_form
 from gaitstyle.persistence.catalogue import ARRAY_TYPE, CELL_TYPE, is_listed
 
 
@@ -74,6 +74,8 @@ class Encoder:
     def _cycles(self, cycles: list[Cycle]) -> dict[str, Any]:
         """Describe what like cycles share once, not once a cycle."""
         first = cycles[0]
+        measures = [cycle.measures for cycle in cycles if cycle.measures]
+        measured = {"measures": self._measures(measures)} if measures else {}
         self._arrays += [cycle.positions for cycle in cycles]
         return {
             "type": "cycles",
@@ -82,7 +84,25 @@ class Encoder:
             "names": first.names,
             "unit": first.unit,
             "durations": [cycle.duration for cycle in cycles],
+            **measured,
         }
+
+    def _measures(self, measures: list[Measures]) -> dict[str, Any]:
+        """Describe like measures by their names, and a row of numbers for each."""
+        first = measures[0]
+        rows = np.array([[*m.parameters.values(), *m.per_height.values()] for m in measures])
+        node = {
+            "type": "measures",
+            "parameters": list(first.parameters),
+            "per_height": list(first.per_height),
+            "values": self._array(rows, "Measures"),
+            "angle_names": first.angle_names,
+            "dtype": first.angles.dtype.str,
+            "shape": first.angles.shape,
+            "tilt_known": [own.tilt_known for own in measures],
+        }
+        self._arrays += [own.angles for own in measures]
+        return node
 
     def _pandas(self, value: Any, where: str) -> dict[str, Any]:
         if isinstance(value, pd.DataFrame):
@@ -126,6 +146,13 @@ class Encoder:
 
 
 def _are_like_cycles(items: list[Any]) -> bool:
-    if not all(type(item) is Cycle and not (item.evidence or item.measures) for item in items):
+    if not all(type(item) is Cycle and not item.evidence for item in items):
         return False
-    return len({(cycle.names, cycle.positions.shape, cycle.unit) for cycle in items}) == 1
+    return len(set(map(_layout, items))) == 1
+
+
+def _layout(cycle: Cycle) -> tuple[Any, ...]:
+    """Return all of a cycle that is written once for like cycles."""
+    m = cycle.measures
+    measured = m and (tuple(m.parameters), tuple(m.per_height), m.angle_names, m.angles.shape)
+    return cycle.names, cycle.positions.shape, cycle.unit, measured
