@@ -54,6 +54,34 @@ def test_load_study(both_ways, walkers, tmp_path, monkeypatch):
     np.testing.assert_array_equal(*([c.positions for c in s.cycles] for s in (serial, parallel)))
 
 
+def test_videos_and_their_cache(both_ways, walkers, tmp_path, monkeypatch):
+    av = pytest.importorskip("av")
+    monkeypatch.chdir(tmp_path)
+    walks = [gs.synthesis.unroll(cycle, 3, 20) for cycle in walkers.cycles[:4:2]]
+    keypoints = [walk.positions[..., [0, 2]] * [0.03, -0.03] + [30, 70] for walk in walks]
+    for i, name in ((0, "P01_1"), (1, "P02_1"), (1, "P02_copy")):
+        with av.open(f"{name}.avi", "w") as video:
+            stream = video.add_stream("rawvideo", 20, width=240, height=96, pix_fmt="bgr24")
+            for frame in range(walks[i].n_frames):
+                image = np.full((96, 240, 3), [i, frame, 0], np.uint8)
+                video.mux(stream.encode(av.VideoFrame.from_ndarray(image, format="rgb24")))
+
+    def look_up(image):
+        walk, frame, _ = image[0, 0]
+        return keypoints[walk][frame]
+
+    def load(n_jobs=None):
+        options = {"pose": look_up, "keypoints": walks[0].names, "cache": f"kept{n_jobs}"}
+        return gs.load_study(".", n_jobs=n_jobs, **options)
+
+    serial, parallel = both_ways(load)
+    assert serial.report["cause"].tolist() == ["", "", "A duplicate of P02_1.avi."]
+    assert_frame_equal(parallel.report, serial.report)
+    np.testing.assert_array_equal(*([c.positions for c in s.cycles] for s in (serial, parallel)))
+    kept = [{entry.name for entry in (tmp_path / f"kept{n}").iterdir()} for n in (None, -1)]
+    assert kept[0] == kept[1] and len(kept[0]) == 2
+
+
 def test_style_evaluation(both_ways, walkers):
     cycles, people = walkers
     serial, parallel = both_ways(

@@ -8,6 +8,7 @@ from pathlib import Path
 from posixpath import basename
 from typing import Any
 
+import joblib
 import pandas as pd
 
 from gaitstyle import io
@@ -22,6 +23,8 @@ from gaitstyle.study.paths import compile_pattern
 from gaitstyle.study.people import joins_several
 from gaitstyle.study.sources import measure_alike
 from gaitstyle.study.study import Study
+
+_MOST_VIDEOS_AT_ONCE = 8  # by default; each worker holds a pose model of some 400 MB
 
 
 def load_study(
@@ -73,7 +76,8 @@ def load_study(
     keep_duplicates : bool
         Keep a recording that repeats another. The report names it either way.
     n_jobs : int, optional
-        Files to work on at once, as in joblib; -1 uses every core.
+        Files to work on at once, as in joblib; -1 uses every core. By default one, but videos that
+        MediaPipe reads get a core each, up to 8.
     progress : bool
         Show a progress bar when loading takes more than a second.
     rate : float, optional
@@ -109,6 +113,9 @@ def load_study(
     } | read_options
     io.check_read_options(**read_options)  # A wrong option is no fault of the files.
     root = Path(folder).expanduser().resolve()  # absolute, for workers that start elsewhere
+    for name in ("cache", "skeleton"):
+        if read_options.get(name) is not None:
+            read_options[name] = Path(read_options[name]).expanduser().absolute()
     if not root.is_dir():
         raise InputError(f"{folder} is not a folder. gaitstyle.read reads a single file.")
     source = labels if labels is None or isinstance(labels, pd.DataFrame) else _locate(labels, root)
@@ -124,6 +131,8 @@ def load_study(
     # The join comes first, so that a wrong table is refused before the long part.
     labelling = label_files(paths, table, id_column, person_from)
     readers = {file: partial(_read, root / file, rate, read_options) for file in paths["file"]}
+    if n_jobs is None and read_options.get("pose") is None:  # Another may not be fit to copy.
+        n_jobs = _workers_for(sum(map(io.is_video, readers)))
     entries = analyze_walks(readers, preprocessor, n_jobs, progress)
     unreadable = (entry.file for entry in entries if entry.status == "unreadable")
     if others := {file for file in unreadable if tables.is_label_table(root / file)}:
@@ -148,6 +157,14 @@ def load_study(
     if labelling.rests_on_repeats and not _has_repeated_walks(study):
         study.labels["person"] = study.report["person"] = None
     return study
+
+
+def _workers_for(n_videos: int) -> int | None:
+    """Return a worker a video and core, unless ``joblib.parallel_config`` says how many."""
+    _, configured = joblib.parallel.get_active_backend()
+    if n_videos < 2 or configured is not None:
+        return None
+    return int(min(n_videos, joblib.cpu_count(), _MOST_VIDEOS_AT_ONCE))
 
 
 def _has_repeated_walks(study: Study) -> bool:

@@ -7,6 +7,7 @@ from fractions import Fraction
 from functools import partial
 
 import imageio_ffmpeg
+import joblib
 import numpy as np
 import pandas as pd
 import pytest
@@ -14,6 +15,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import gaitstyle as gs
 from gaitstyle.core import InputError, ReadError
+from gaitstyle.io.video import cache
+from gaitstyle.study.entries import Entry
 
 av = pytest.importorskip("av")
 
@@ -133,7 +136,7 @@ def test_refusals(video, save, monkeypatch):
     for pose in (None, red_dot):
         with pytest.raises(ReadError, match=r'pip install "gaitstyle\[pose\]"'):
             gs.read(video, pose=pose)
-    assert 'pip install "gaitstyle[pose]"' in str(gs.load_study(video.parent, progress=False))
+    assert 'pip install "gaitstyle[pose]"' in str(gs.load_study(video.parent, n_jobs=1))
 
 
 def test_kept_keypoints_spare_the_estimator_and_are_never_stale(video, tmp_path):
@@ -164,6 +167,39 @@ def test_kept_keypoints_spare_the_estimator_and_are_never_stale(video, tmp_path)
         entry.write_bytes(entry.read_bytes()[:200])
     assert [n_calls(), n_calls()] == [31, 10]
     assert gs.io.find_recordings(tmp_path) == []
+
+
+def test_two_writers_of_one_entry_leave_it_whole(video, tmp_path, monkeypatch):
+    monkeypatch.setattr("gaitstyle.core.files._open_unnamed", lambda folder: None)  # as on macOS
+    read, savez = partial(gs.read, video, pose=red_dot, cache=tmp_path / "kept"), np.savez
+
+    def save_after_another(file, **arrays):
+        monkeypatch.setattr(np, "savez", savez)
+        read()
+        savez(file, **arrays)
+
+    monkeypatch.setattr(np, "savez", save_after_another)
+    assert read().n_frames == 30
+    [entry] = (tmp_path / "kept").iterdir()
+    assert len(cache.load(entry).times) == 30
+
+
+def test_only_several_videos_for_mediapipe_get_workers_unasked(video, monkeypatch):
+    asked = []
+
+    def analyze(walks, preprocessor, n_jobs, progress):
+        asked.append(n_jobs)
+        return [Entry(file, status="no gait") for file in walks]
+
+    monkeypatch.setattr("gaitstyle.study.loading.analyze_walks", analyze)
+    monkeypatch.setattr(joblib, "cpu_count", lambda: 64)
+    load = partial(gs.load_study, video.parent)
+    load()
+    shutil.copy(video, video.with_name("other.mp4"))
+    load(), load(pose=red_dot), load(n_jobs=1)
+    with joblib.parallel_config(n_jobs=1):
+        load()
+    assert asked == [None, 2, None, 1, None]
 
 
 def test_reference_videos_are_read_only_when_asked_for(video, save, tmp_path):

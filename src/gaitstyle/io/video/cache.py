@@ -4,13 +4,14 @@ import hashlib
 import inspect
 import zipfile
 from collections.abc import Callable
+from contextlib import suppress
 from importlib import metadata
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from gaitstyle.core import Floats, Ints, replacing
+from gaitstyle.core import Floats, InputError, Ints, replacing
 
 _VERSION = 1  # raise it when the same video and estimator would give other Sightings
 _SUFFIX = ".keypoints"  # of no format, so that a cache within a study's folder adds no recording
@@ -62,5 +63,6 @@ def load(entry: Path) -> Sightings | None:
 
 def save(entry: Path, sightings: Sightings) -> None:
     """Keep `sightings`, whole or not at all."""
-    with replacing(entry) as file:
+    # Copies of a video share an entry. If two workers write it at once, one of them gives way.
+    with suppress(InputError, FileExistsError), replacing(entry) as file:
         np.savez(file, **sightings._asdict())
