@@ -37,6 +37,15 @@ def role_of(column: pd.Series) -> Role:
     if words in _ALSO_CLASSES and column.nunique() <= _MOST_CLASSES:
         is_id = column.dropna().str.contains(r"\D\d|\d\d").all() or column.is_unique
         return Role.PERSON if is_id and len(column) > 2 else Role.OTHER
+    return _role_in(words)
+
+
+def may_identify(header: str) -> bool:
+    """Say whether a header could be that of a column of files, people or ids."""
+    return _role_in(header_words(header)) <= Role.ID
+
+
+def _role_in(words: set[str]) -> Role:
     kinds = words - _ID_WORDS
     if words in _UNNAMED or (words and not kinds):
         return Role.ID

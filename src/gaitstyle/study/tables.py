@@ -7,9 +7,10 @@ import pandas as pd
 
 from gaitstyle import io
 from gaitstyle.core import GaitError, InputError, as_text, some, usual_spellings
-from gaitstyle.study.headers import Role, role_of
+from gaitstyle.study.headers import Role, may_identify, role_of
 
 _LARGEST_TABLE = 2**20  # bytes; a larger file is not searched for labels
+_ROWS_TO_JUDGE = 30  # past any title, and some rows on
 _MISSING = ["NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL"]
 
 
@@ -80,7 +81,8 @@ def is_label_table(path: Path) -> bool:
     """Say whether a file that could not be read as a recording is a table of people or files."""
     with suppress(GaitError, OSError):
         if io.is_table(path) and path.stat().st_size <= _LARGEST_TABLE:
-            columns = (column for _, column in io.read_table(path).astype(str).items())
+            table = io.read_table(path, n_rows=_ROWS_TO_JUDGE)
+            columns = (table[c].astype(str) for c in table if may_identify(c))
             return any(role_of(column) <= Role.ID for column in columns) and not is_recording(path)
     return False
 

@@ -13,7 +13,7 @@ VALUES = np.arange(1, 4 * N_ROWS + 1).reshape(N_ROWS, 2, 2) / 4
 
 @pytest.fixture(params=[500, 10**6], ids=["many short blocks", "one long block"], autouse=True)
 def block_size(request, monkeypatch):
-    monkeypatch.setattr("gaitstyle.io.text.lines.chunk_size", lambda _: request.param)
+    monkeypatch.setattr("gaitstyle.io.text.lines._BLOCK_CHARACTERS", request.param)
 
 
 def table(delimiter=",", row="{}"):

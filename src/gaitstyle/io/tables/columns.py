@@ -22,7 +22,6 @@ _FIELD_LAST = re.compile(
 )
 _FIELD_FIRST = re.compile(rf"(?P<field>[xyz]|{_WORDS}|[cvp](?![a-z])){_MARK}?(?P<name>.+)", re.I)
 _FIELD_ALONE = re.compile(rf"(?:pos(?:ition)?[ _.]?)?([xyz]|{_WORDS}|[cvp])\d*", re.IGNORECASE)
-_NAMES_AN_AXIS = re.compile("x|space", re.IGNORECASE)
 _VISIBILITY = re.compile(r"visibility$|^visibility|(?<![a-z])v(is)?[ _]?\d*$", re.IGNORECASE)
 _TIME_UNIT = "|".join(SECONDS)
 # Without brackets "in", "foot" and "min" are no units, but parts of names.
@@ -97,7 +96,7 @@ class Columns:
 def find_columns(rows: Sequence[Sequence[str]], below: Sequence[str] = ()) -> Columns | None:
     """Read the last of `rows` as a header, if it is one. The row `below` it may hold units."""
     check_limit(len(rows[-1]), 10 * MAX_POINTS, "columns")
-    if not any(map(_NAMES_AN_AXIS.search, rows[-1])):  # spares titles the work below
+    if not names_an_axis(",".join(rows[-1])):
         return None
     titles, units = map(list, zip(*map(_split_unit, rows[-1]), strict=True))
     if is_unit_row(below):
@@ -129,6 +128,11 @@ def find_columns(rows: Sequence[Sequence[str]], below: Sequence[str] = ()) -> Co
         if columns.fields[-1] == CONFIDENCE and (last := columns.points[0][-1]) is not None:
             columns.has_visibility = bool(_VISIBILITY.search(titles[last]))
     return columns
+
+
+def names_an_axis(line: str) -> bool:
+    """Whether a line has what every header of positions has."""
+    return "x" in (lower := line.lower()) or "space" in lower
 
 
 def is_unit_row(row: Sequence[str]) -> bool:

@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from gaitstyle.core import ReadError
+from gaitstyle.core import ReadError, check_count
 from gaitstyle.io.content import distinct
 from gaitstyle.io.finding import EXCEL_SUFFIXES
 from gaitstyle.io.limits import MAX_DOCUMENT_BYTES, MAX_TABLE_CELLS, check_limit
@@ -30,7 +30,11 @@ _SAVE_AS_UTF8 = "Save it as 'CSV UTF-8' or .xlsx, or pass encoding= to gaitstyle
 
 
 def read_table(
-    path: str | os.PathLike[str], *, sheet: str | None = None, encoding: str = "utf-8-sig"
+    path: str | os.PathLike[str],
+    *,
+    sheet: str | None = None,
+    encoding: str = "utf-8-sig",
+    n_rows: int | None = None,
 ) -> pd.DataFrame:
     r"""Read a CSV, TSV or Excel table as text, so that an id such as ``007`` stays whole.
 
@@ -44,6 +48,8 @@ def read_table(
         The sheet of a workbook; by default the first one that holds a table.
     encoding : str
         Of a text file.
+    n_rows : int, optional
+        Look at only this many rows, titles and the header included.
 
     Returns
     -------
@@ -63,6 +69,8 @@ def read_table(
     {'id': ['007', '010'], 'mass': ['61,5', '70']}
     """
     path = Path(path).expanduser()
+    if n_rows is not None:
+        check_count("n_rows", n_rows)
     with naming(path.name):
         check_file(path, MAX_DOCUMENT_BYTES)
         if path.suffix.lower() in EXCEL_SUFFIXES:
@@ -72,7 +80,7 @@ def read_table(
             delimiter = find_delimiter(io.StringIO(text)) or _fallback_delimiter(text)
         # What looks the same is the same: macOS splits accents off, and web pages bind spaces.
         text = unicodedata.normalize("NFC", text).replace("\u00a0", " ")
-        frame = _to_frame(_rows(text, delimiter))
+        frame = _to_frame(_rows(text, delimiter, n_rows))
     frame.attrs["decimal_comma"] = delimiter == ";"
     return frame
 
@@ -106,8 +114,8 @@ def _fallback_delimiter(text: str) -> str:
     return " " if len(widths) == 1 else "\t"
 
 
-def _rows(text: str, delimiter: str) -> dict[int, list[str]]:
-    """Return the rows that hold anything, by line number."""
+def _rows(text: str, delimiter: str, most: int | None) -> dict[int, list[str]]:
+    """Return the first rows that hold anything, by line number."""
     check_limit(text.count(delimiter) + text.count("\n"), MAX_TABLE_CELLS, "cells")
     # An open quote swallows all that follows, the last empty line included.
     lines = io.StringIO(text.rstrip("\x1a") + "\n\n")
@@ -118,7 +126,9 @@ def _rows(text: str, delimiter: str) -> dict[int, list[str]]:
     for raw in reader:
         if any(row := list(map(str.strip, raw))):
             rows[reader.line_num] = row
-    if raw:
+        if len(rows) == most:
+            break
+    if raw and len(rows) != most:
         raise ReadError(f"a quote in the row that starts with {raw[0][:20]!r} is never closed.")
     if all(BLANK.match("".join(row)) for row in rows.values()):
         raise ReadError("it is empty.")

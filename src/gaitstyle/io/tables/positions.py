@@ -19,7 +19,13 @@ from gaitstyle.io.content import Content, Options, one_unit, parse_unit, zeros_t
 from gaitstyle.io.limits import check_size
 from gaitstyle.io.pose import keypoints, poses, tracking
 from gaitstyle.io.tables.clocks import check_one_person, find_timing, times_from_texts
-from gaitstyle.io.tables.columns import CONFIDENCE, Columns, find_columns, is_unit_row
+from gaitstyle.io.tables.columns import (
+    CONFIDENCE,
+    Columns,
+    find_columns,
+    is_unit_row,
+    names_an_axis,
+)
 from gaitstyle.io.tables.titles import stated_in
 from gaitstyle.io.text.cells import BLANK, from_text_cell, split
 from gaitstyle.io.text.grid import read_grid
@@ -68,6 +74,8 @@ def read_header(lines: Lines) -> tuple[Columns, list[list[str]]] | None:
     rows: list[list[str]] = []
     for line in islice(filter(_is_filled, lines), _MAX_ROWS_TO_HEADER):
         rows.append(split(line.lstrip("# "), lines.delimiter))
+        if not names_an_axis(line):  # spares titles and rows of numbers the work below
+            continue
         below = split(next(filter(_is_filled, lines.peek()), "").lstrip("# "), lines.delimiter)
         if columns := find_columns(rows, below):
             if is_unit_row(below):

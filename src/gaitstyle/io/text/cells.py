@@ -39,11 +39,16 @@ def padded(cells: Sequence[str], width: int) -> list[str]:
 def find_delimiter(lines: Iterable[str]) -> str | None:
     """Return the separator that divides most of the first lines, if a third or more; else None."""
     first = islice(filterfalse(BLANK.match, lines), _SAMPLE_LINES)
-    unquoted = (_QUOTED.sub("text", line[: 10 * _SAMPLE_CHARACTERS]) for line in first)
+    unquoted = (
+        _QUOTED.sub("text", line[: 10 * _SAMPLE_CHARACTERS]) if '"' in line else line
+        for line in first
+    )
     sample = [line[:_SAMPLE_CHARACTERS].strip() for line in unquoted]
     # Beside a tab or a semicolon, a comma between digits is a decimal mark.
-    sample = [_DECIMAL_COMMA.sub("", s) if "\t" in s or ";" in s else s for s in sample]
-    votes = {mark: sum(mark in line for line in sample) for mark in "\t;,|"}
+    sample = [
+        _DECIMAL_COMMA.sub("", s) if "," in s and ("\t" in s or ";" in s) else s for s in sample
+    ]
+    votes = {mark: len([line for line in sample if mark in line]) for mark in "\t;,|"}
     best = max(votes, key=votes.__getitem__)
     return best if votes[best] and 3 * votes[best] >= len(sample) else None
 

@@ -9,9 +9,12 @@ from typing import TextIO
 
 import numpy as np
 
-from gaitstyle.core import ReadError, chunk_size
+from gaitstyle.core import ReadError
 from gaitstyle.io.limits import MAX_LINE_CHARACTERS, check_limit
 from gaitstyle.io.text.cells import BLANK, split
+
+# pandas sets up every column anew for each block, and larger blocks than this leave the cache.
+_BLOCK_CHARACTERS = 2**22
 
 
 class Lines:
@@ -37,7 +40,10 @@ class Lines:
 
     def _has_more(self) -> bool:
         if self._at >= len(self._block):
-            most, rest = self._file.read(chunk_size(1)), self._file.readline(MAX_LINE_CHARACTERS)
+            most, rest = (
+                self._file.read(_BLOCK_CHARACTERS),
+                self._file.readline(MAX_LINE_CHARACTERS),
+            )
             self._block, self._at = f"\n{most}{rest}", 1
             if "\0" in self._block:
                 raise ReadError(
@@ -48,21 +54,20 @@ class Lines:
             self.ends_in_line = unfinished > 0 if most else self.ends_in_line
         return self._at < len(self._block)
 
-    def _line_at(self, start: int) -> str:
-        end = self._block.find("\n", start)
-        return self._block[start:] if end < 0 else self._block[start:end]
-
     def peek(self) -> Iterator[str]:
         """Yield the next lines, up to the end of a block, but stay in place."""
         self._has_more()
-        start = self._at
-        while start < len(self._block):
-            yield (line := self._line_at(start))
-            start += len(line) + 1
+        block, start = self._block, self._at
+        while (end := block.find("\n", start)) >= 0:
+            yield block[start:end]
+            start = end + 1
+        if start < len(block):
+            yield block[start:]
 
     def __iter__(self) -> Iterator[str]:
         while self._has_more():
-            line = self._line_at(self._at)
+            end = self._block.find("\n", self._at)
+            line = self._block[self._at : end if end >= 0 else None]
             self._at += len(line) + 1
             self.number += 1
             yield line
