@@ -13,6 +13,7 @@ from gaitstyle.preprocessing.pipeline import (
     detect_cycles,
     detect_heel_strikes,
     extract_cycle,
+    split_visits,
     stride_cycles,
 )
 from gaitstyle.preprocessing.preprocessor import GaitPreprocessor
@@ -72,6 +73,7 @@ __all__ = [
     "orient",
     "repair_swaps",
     "shared_joints",
+    "split_visits",
     "stride_cycles",
     "surplus_points",
 ]

@@ -54,6 +54,9 @@ class GaitAnalysis:
         before a sensor that is pitched too little to tell.
     picture : {"upright", "on its side", "upside down", "y up", None}
         In 2-D, how the coordinates were read. The last two are each other's mirror image.
+    visits : int or None
+        In 2-D, how many separate stays in the picture the cycle joins as one person's. If they may
+        be several people's, cut the recording with :func:`split_visits`.
 
     Examples
     --------
@@ -80,6 +83,7 @@ class GaitAnalysis:
     picture: str | None = None
     walker: ClipWalker | None = None
     pelvis_front: Floats | None = None
+    visits: int | None = None
 
     def summary(self) -> dict[str, Any]:
         """Return the figures of one row of a study's report; the stride time is in seconds."""
@@ -101,6 +105,7 @@ class GaitAnalysis:
             "tilt": self.tilt,
             "slope": self.slope,
             "picture": self.picture,
+            "visits": self.visits,
         }
 
     def to_frame(self) -> "pd.DataFrame":
@@ -114,8 +119,9 @@ class GaitAnalysis:
         if self.cycle is None:
             return f"<GaitAnalysis without a cycle. {self.error}>"
         source = f" of {self.joints.source!r}" if self.joints and self.joints.source else ""
+        joined = f"{self.visits} visits joined, " if (self.visits or 0) > 1 else ""
         return (
-            f"<GaitAnalysis{source}: {self.gait}, {self.setting}, "
+            f"<GaitAnalysis{source}: {self.gait}, {self.setting}, {joined}"
             f"{self.summary()['strides_kept']} of {count(len(self.strides), 'stride')} kept, "
             f"stride time {self.cycle.duration:.2f} s, {count(len(self.cycle.names), 'joint')}>"
         )

@@ -32,6 +32,8 @@ from gaitstyle.preprocessing.strides.orientation import stand_upright
 from gaitstyle.preprocessing.tracks.clip import FittedClip, as_keypoints
 from gaitstyle.preprocessing.tracks.passes import KnownCamera
 from gaitstyle.preprocessing.tracks.swaps import repair_swaps
+from gaitstyle.preprocessing.tracks.track import as_track
+from gaitstyle.preprocessing.tracks.walkers import frames_by_visit, passes_by_visit
 
 Averaging = Literal["mean", "single"]
 
@@ -142,6 +144,7 @@ def _clip_cycle(
     clip = FittedClip(joints, camera)
     analysis.joints, analysis.fitted = clip.repaired(), clip.fitted()
     analysis.walker = clip.walker()
+    analysis.visits = len(passes_by_visit(clip.fit.passes, clip.track))
     analysis.strides, analysis.side = clip.strides(choice.events), "left"
     analysis.gait, analysis.picture = public_name(clip.kind()), clip.track.picture
     analysis.setting = "overground" if clip.overground else "treadmill"
@@ -334,3 +337,48 @@ def detect_cycles(recording: Recording, **cleaning: Unpack[Cleaning]) -> Floats:
         if not len(spans):  # raises, unless a period lies at some other phase
             _steady_strides(joints, GaitAnalysis(), _DEFAULT_FRAMES, Choice())
     return spans
+
+
+def split_visits(recording: Recording, **cleaning: Unpack[Cleaning]) -> list[Recording]:
+    """Cut a 2-D recording wherever the walker leaves the picture or leaps across it.
+
+    Use it where people may take turns, since one cycle would join those who look alike. A visit of
+    under half a second is dropped.
+
+    Parameters
+    ----------
+    recording : Recording
+    **cleaning
+        `marker_map`, `subject` or `min_confidence`, as for :class:`GaitPreprocessor`.
+
+    Returns
+    -------
+    list of Recording
+        In the order of time. Each one's `source` says at which second it begins.
+
+    Examples
+    --------
+    >>> walk = gs.synthesis.unroll(gs.datasets.make_walkers(1).cycles[0], 3, 30)  # simulated
+    >>> clip = gs.Recording(np.tile(walk.positions[..., ::2], (2, 1, 1)), walk.names, rate=30)
+    >>> [visit.source for visit in gs.preprocessing.split_visits(clip.replace(source="hall"))]
+    ['hall from 0.0 s', 'hall from 3.0 s']
+    """
+    with named_in_errors(recording):
+        if as_recording(recording).n_dims != 2:
+            raise InputError("only a 2-D recording has visits to a picture, and this is 3-D.")
+        joints = clean_joints(recording, GaitAnalysis(), **cleaning)
+        visits = frames_by_visit(as_track(joints, y_axis="down"))  # A mirror image has the same.
+    return [_excerpt(recording, slice(frames[0], frames[-1] + 1)) for frames in visits]
+
+
+def _excerpt(recording: Recording, frames: slice) -> Recording:
+    start, end = recording.times[frames][[0, -1]]
+    return recording.replace(
+        positions=recording.positions[frames],
+        confidence=None if recording.confidence is None else recording.confidence[frames],
+        events={
+            key: at[(at >= start) & (at <= end)] - start for key, at in recording.events.items()
+        },
+        source=f"{recording.source or 'The recording'} from {start:.1f} s",
+        notes=(),
+    )

@@ -32,6 +32,7 @@ _FINDINGS = {
     "tilt": float,
     "slope": float,
     "picture": object,
+    "visits": "Int64",
 }
 
 

@@ -203,8 +203,28 @@ def test_those_who_take_turns_are_not_combined(truth, points, is_other, n_unseen
     positions = np.concatenate([turns[0].positions, gap, turns[1].positions])
     found = analyze(gs.Recording(positions, gs.JOINTS, 30, "px"))
     assert ("another walker" in found.summary()["rejections"]) == is_other
-    assert len(found.cycle.evidence.views) == 2 - is_other
+    assert len(found.cycle.evidence.views) == found.summary()["visits"] == 2 - is_other
+    assert ("2 visits joined" in repr(found)) != is_other
     assert error(found.cycle, truth.project(70, 4.8)) < 10
+
+
+@pytest.mark.parametrize("n_unseen", [0, 20])
+def test_visits_are_kept_apart_on_request(points, n_unseen):
+    first, second = film(points, 70).positions, film(points[:75], 80).positions
+    gap = np.full((n_unseen, len(gs.JOINTS), 2), np.nan)
+    positions = np.concatenate([first, gap, second, gap, first[:5]])
+    events = {"bell": [1, 4.5 + n_unseen / 30]}
+    clip = gs.Recording(positions, gs.JOINTS, 30, "px", np.ones(positions.shape[:2]), events)
+    visits = gs.preprocessing.split_visits(clip)
+    for visit, planted in zip(visits, (first, second), strict=True):
+        np.testing.assert_array_equal(visit.positions, planted)
+        assert visit.events["bell"] == pytest.approx([1])
+    study = build_study(
+        [clip, *visits], pd.DataFrame({"person": list("abc")}), keep_duplicates=True
+    )
+    assert study.report["visits"].tolist() == [2, 1, 1]
+    with pytest.raises(gs.InputError, match="3-D"):
+        gs.preprocessing.split_visits(gs.Recording(points, gs.JOINTS, 30))
 
 
 def test_somebody_else_who_does_not_walk_is_reported(points):
@@ -249,6 +269,17 @@ def test_a_recording_may_show_which_way_y_points(points, shift, known, picture):
     assert found.picture == picture
     azimuth = -90 if picture == "y up" else 90
     assert found.cycle.evidence.views[0, 0] == pytest.approx(azimuth, abs=10)
+
+
+@pytest.mark.parametrize("azimuth", [0, 90, 180, -60])
+@pytest.mark.parametrize(("signs", "picture"), [([-1, -1], "upside down"), ([1, -1], "y up")])
+def test_a_trackers_sides_tell_heights_from_an_upside_down_picture(points, azimuth, signs, picture):
+    clip = film(points, azimuth)
+    nearer = np.sin(np.radians(azimuth)) * np.sign(points[0, :, 1] - points[0, OTHERS, 1])
+    clip = clip.replace(confidence=clip.confidence - 0.1 + 0.1 * nearer)
+    found = analyze(clip.replace(positions=(clip.positions - CENTRE) * signs + CENTRE))
+    assert found.picture == picture
+    np.testing.assert_allclose(found.cycle.positions, analyze(clip).cycle.positions, atol=0.01)
 
 
 @pytest.mark.parametrize("azimuth", [0, 45, 90, 180])

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.ndimage import median_filter
 
 from gaitstyle.core import Bools, Floats, InputError, Ints, NoGaitError, Recording
+from gaitstyle.preprocessing.limbs import SIDES
 from gaitstyle.preprocessing.signals.gaps import missing
 from gaitstyle.preprocessing.tracks.usual import usual_walker
 
@@ -18,6 +19,8 @@ _LEAP = 700  # mm from where the walker was heading
 _BY_GROWTH = 3000  # mm from a near camera, at which a change of size is taken for a step
 _GLITCH_FRAMES = 9  # A leap that is undone within half of these is the tracker's slip.
 _OUTSIDE = 10  # per cent of the keypoints that a tracker may put above a picture's first row
+_BENT, _APART = 30, 150  # mm by which knees lead, and the sides part, when that is plain to see
+_CLEARLY_SURER, _CLEAR_GROWTH = 0.02, 0.15  # shares of the confidence and the size, beyond noise
 
 
 class Track(NamedTuple):
@@ -157,6 +160,31 @@ def _y_axis(joints: Recording, head_is_high: bool) -> str:
     )
 
 
+def _is_mirrored(track: Track) -> bool:
+    """Whether the tracker's left and right show that this is the mirror image of its picture.
+
+    Whoever faces image right shows their right side, which a tracker sees more surely. And whoever
+    has their left side on image right faces the camera, and grows.
+    """
+
+    def mean_of(values: Floats, *parts: str) -> Floats:
+        chosen = [any(part in name for part in parts) for name in track.names]
+        seen = (track.confidence > 0) & chosen
+        return np.ma.masked_array(values, ~seen).mean(axis=1).filled(np.nan)
+
+    x = (track.points[..., 0] - track.pelvis[:, :1]) / track.scale[:, None]
+    faces_right = np.tanh((mean_of(x, "knee") - mean_of(x, "ankle") / 2) / _BENT)
+    left, right = (track.confidence[:, np.char.startswith(track.names, s)].sum(1) for s in SIDES)
+    near_is_surer = np.nansum(faces_right * (right - left)) / np.sum(right + left)
+    if abs(near_is_surer) > _CLEARLY_SURER:
+        return bool(near_is_surer < 0)
+
+    # This comes second, since a zoom or a back that is taken for the front deceives it.
+    faces_camera = np.tanh((mean_of(x, "left") - mean_of(x, "right")) / _APART)
+    growth = np.diff(np.log(track.scale)) * ~track.leaps()
+    return bool(np.nansum(faces_camera[1:] * growth) < -_CLEAR_GROWTH)
+
+
 def as_track(joints: Recording, y_axis: str | None = None) -> Track:
     """Turn 2-D joints upright, and measure the walker's size in each frame."""
     axes, lean = _upright_axes(joints, y_axis)
@@ -179,6 +207,9 @@ def as_track(joints: Recording, y_axis: str | None = None) -> Track:
         )
     scale = products[frames] / np.square(usual[frames]).sum(axis=1)
     scale = median_filter(scale, round(_STEADY_SECONDS * joints.rate) | 1, mode="mirror")
-    return Track(
+    track = Track(
         joints.names, joints.rate, frames, points[frames], confidence[frames], scale, axes, roll
     )
+    # People also turn a pose estimator's rows into heights, by taking them from the picture's.
+    is_assumed = track.picture == "upside down" and not (y_axis or joints.image_size)
+    return as_track(joints, "up") if is_assumed and _is_mirrored(track) else track

@@ -6,13 +6,13 @@ from itertools import combinations, pairwise
 import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
 
-from gaitstyle.core import Bools
+from gaitstyle.core import Bools, Ints
 from gaitstyle.preprocessing.tracks.evidence import stride_time
 from gaitstyle.preprocessing.tracks.fitting import N_POSTURES, WalkerFit
 from gaitstyle.preprocessing.tracks.passes import Pass
 from gaitstyle.preprocessing.tracks.track import Track
 
-_OUT_OF_SIGHT, _NOTABLE = 0.2, 1.5  # seconds
+_OUT_OF_SIGHT, _GLIMPSE, _NOTABLE = 0.2, 0.5, 1.5  # seconds
 _ITERATIONS = 4  # The cameras are known already.
 # What usually lies between two passes of one person on real video: the walkers' squared distance
 # under the prior, from the same and from opposite sides, and the logarithm of the stride times.
@@ -22,7 +22,7 @@ _MOST_UNLIKE = 2.6  # just above the most between two passes of one KTH video
 
 def passes_of_others(fit: WalkerFit, track: Track) -> list[Pass]:
     """Return the passes of a `track` whose body or gait is not that of the walker seen longest."""
-    visits = _visits(fit.passes, track)
+    visits = passes_by_visit(fit.passes, track)
     if len(visits) < 2:
         return []
     fits = [WalkerFit(deepcopy(passes)) for passes in visits]
@@ -35,14 +35,19 @@ def passes_of_others(fit: WalkerFit, track: Track) -> list[Pass]:
     return [one for i in np.flatnonzero(walkers != main) for one in visits[i]]
 
 
+def frames_by_visit(track: Track, shortest: float = _GLIMPSE) -> list[Ints]:
+    """Return the frames of each stay in the picture that lasts over `shortest` seconds."""
+    visits = np.split(track.frames, np.flatnonzero(_is_break(track)) + 1)
+    return [frames for frames in visits if np.ptp(frames) > shortest * track.rate]
+
+
 def idle_visits(track: Track, spans: list[tuple[float, float]]) -> list[tuple[float, float]]:
     """Return the stretches of seconds in which somebody is in sight, but in none of the `spans`."""
-    visits = np.split(track.times, np.flatnonzero(_is_break(track)) + 1)
+    visits = (frames[[0, -1]] / track.rate for frames in frames_by_visit(track, _NOTABLE))
     return [
-        (float(times[0]), float(times[-1]))
-        for times in visits
-        if np.ptp(times) > _NOTABLE
-        and not any(start <= times[-1] and end >= times[0] for start, end in spans)
+        (float(first), float(last))
+        for first, last in visits
+        if not any(start <= last and end >= first for start, end in spans)
     ]
 
 
@@ -51,7 +56,7 @@ def _is_break(track: Track) -> Bools:
     return (np.diff(track.times) > _OUT_OF_SIGHT) | track.leaps()
 
 
-def _visits(passes: list[Pass], track: Track) -> list[list[Pass]]:
+def passes_by_visit(passes: list[Pass], track: Track) -> list[list[Pass]]:
     """Group the passes between which the walker stays in sight, and so must be the same."""
     breaks = track.times[1:][_is_break(track)]
     visits = [passes[:1]]
