@@ -347,6 +347,14 @@ def test_runs_outlive_a_corrected_question(open_experiment, walkers, tmp_path):
     assert pooled.n_observers.tolist() == [2, 2]
 
 
+def test_the_experimenter_need_not_consent(open_experiment, walkers):
+    page = open_experiment(walkers.cycles[:1], consent="A long text.\n" * 60)
+    page.get_by_label("Your name").fill("Ann")
+    assert page.get_by_role("button", name="Start").is_disabled()
+    collect(page)
+    assert page.get_by_text("Runs on this browser").bounding_box()["y"] > 0
+
+
 def test_a_run_stored_by_release_0_1_0_continues(open_experiment, tmp_path):
     cycles = [gs.Cycle(np.arange(12.0).reshape(2, 3, 2) ** power, [*"abc"]) for power in (1, 2)]
     order = ["w04378e1cc997", "wbf8dc5012382"]

@@ -41,6 +41,7 @@ function start(root, settings) {
         + "copy. Better, open the file itself in a browser.",
     ].filter(Boolean).map((warning) => make("p", { role: "alert" }, warning));
     root.replaceChildren(make("main", {}, ...warnings, ...content));
+    root.scrollTop = 0;
   }
 
   /** Whether this page can show the rest of a run: at most the question's wording has changed. */
@@ -50,8 +51,9 @@ function start(root, settings) {
   }
 
   function welcome() {
-    const name = make("input", { autocomplete: "off", maxLength: 100 });
-    const agreed = make("input", { type: "checkbox", onchange: () => go.disabled = !agreed.checked });
+    const allow = () => go.disabled = !!consent && !agreed.checked && folded(name.value) !== EXPERIMENTER;
+    const name = make("input", { autocomplete: "off", maxLength: 100, oninput: allow });
+    const agreed = make("input", { type: "checkbox", onchange: allow });
     const go = Object.assign(button(() => enter(name.value.trim()), "Start"), { disabled: !!consent });
     name.onkeydown = (event) => { if (event.key === "Enter" && !event.isComposing) go.click(); };
     const usual = `You will see ${total} walker${total > 1 ? "s" : ""} made of dots, one at a time`
