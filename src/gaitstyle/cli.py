@@ -27,6 +27,7 @@ _READ_OPTIONS = (
     "sheet",
     "cache",
 )
+_PATH_OPTIONS = ("folder", "labels", "output", "standing", "skeleton", "cache")
 _ONLY_FOR_FOLDERS = (
     *("labels", *_STUDY_OPTIONS, *_READ_OPTIONS),
     *("gait", "subject", "joints", "marker_map", "standing", "y_axis"),
@@ -56,6 +57,7 @@ def _parser() -> argparse.ArgumentParser:
     add("-o", "--output", metavar="PAGE", default="report.html", help="default: report.html")
 
     add = report.add_argument_group("the page").add_argument
+    add("--graded", action=argparse.BooleanOptionalAction, help="the label's numbers are a scale")
     add("--covariates", nargs="*", metavar="NAME", help="default: speed leg_length")
     add("--reference", metavar="GROUP", help="the group that the others are compared with")
     add("--permutations", type=int, metavar="N", help="label shuffles for each score's p-value")
@@ -116,13 +118,11 @@ def main(arguments: Sequence[str] | None = None) -> None:
     logging.getLogger("gaitstyle").setLevel(logging.ERROR)  # The report says the same.
     try:
         _check_output(Path(options.output).expanduser())
-        # The page is for others, so its command does not show this machine's folders.
-        shown = (Path(word).name if Path(word).is_absolute() else word for word in words)
-        _report(options, shlex.join(["gaitstyle", *shown]))
+        _report(options, _as_shown(words, options))
     except gs.GaitError as error:
         _fail(gs.report.for_command_line(str(error)))
     except OSError as error:
-        _fail(f"{error.strerror or error}: {error.filename or options.output}")
+        _fail(f"{error.strerror}: {error.filename}" if error.filename else str(error))
     except KeyboardInterrupt:
         _fail("interrupted.", _INTERRUPTED)
 
@@ -130,6 +130,14 @@ def main(arguments: Sequence[str] | None = None) -> None:
 def _fail(message: str, code: int = _FAILED) -> NoReturn:
     print(f"Error: {message}", file=sys.stderr)
     sys.exit(code)
+
+
+def _as_shown(words: Sequence[str], options: argparse.Namespace) -> str:
+    """Return the command for a page that others read: without the folders above this one."""
+    for path in sorted(_given(options, _PATH_OPTIONS).values(), key=len, reverse=True):
+        if Path(path).anchor or path.startswith(("~", "..")):
+            words = [word.replace(path, Path(path).name) for word in words]
+    return shlex.join(["gaitstyle", *words])
 
 
 def _check_output(path: Path) -> None:
@@ -148,9 +156,14 @@ def _report(options: argparse.Namespace, command: str) -> None:
         study, column = gs.datasets.make_study(40, n_walks=2), options.column or "sex"
     else:
         study, column = _load(options), options.column
+        if study.report.empty:
+            _fail(" ".join([f"{options.folder} holds no recording.", *study.notes]))
+    if sys.stderr.isatty():
+        print(f"Analysing {gs.core.count(len(study), 'walk')} ...", file=sys.stderr)
     report = gs.report.make_report(
         study,
         column,
+        graded=options.graded,
         covariates=options.covariates,
         reference=options.reference,
         n_permutations=options.permutations,
@@ -158,7 +171,10 @@ def _report(options: argparse.Namespace, command: str) -> None:
         anonymous=options.anonymous,
         command=command,
     )
-    report.save(options.output)
+    try:
+        report.save(options.output)
+    except OSError as error:  # It may name the hidden draft.
+        _fail(f"cannot write {options.output}: {error.strerror}.")
     # A terminal's encoding may lack some letters of the labels.
     text, encoding = f"{report}\n\nWrote {options.output}", sys.stdout.encoding or "utf-8"
     print(text.encode(encoding, errors="replace").decode(encoding))

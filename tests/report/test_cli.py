@@ -52,6 +52,17 @@ def test_its_advice_can_be_followed(run, write_study, read_page):
     assert "balanced" in run(f"walks --labels people.csv --column sex {advice} --covariates")[1]
 
 
+def test_the_page_shows_no_folder_of_this_machine(run, write_study, read_page, tmp_path):
+    write_study(2, 1, "P{}.trc")
+    line = (
+        f"../{tmp_path.name}/walks --labels={tmp_path}/people.csv -o{tmp_path}/a.html --title /a/b"
+    )
+    assert run(line)[0] == 0
+    shown = "gaitstyle report walks --labels=people.csv -oa.html --title /a/b"
+    assert shown in read_page(Path("a.html")).text
+    assert tmp_path.name not in read_page(Path("a.html")).markup
+
+
 def test_video_keypoints(run, write_study, read_page):
     write_study(4, 2, "P{}_{}.csv", view=(70, 0))
     assert run("walks --labels people.csv --column sex")[0] == 0
@@ -68,6 +79,8 @@ def test_video_keypoints(run, write_study, read_page):
 def test_a_single_file_and_a_folder_of_nothing_usable(run, write_study, read_page):
     write_study(2, 1, "walk[{}].trc")
     assert "1 walk" in run("'walks/walk[0].trc'")[1]
+    assert "Error: people.csv holds no recording" in run("people.csv")[1]
+    assert "1 walk" in read_page(Path("report.html")).text
     for file in Path("walks").iterdir():
         file.write_text("damaged")
     code, text = run("walks")
@@ -85,6 +98,7 @@ def test_a_single_file_and_a_folder_of_nothing_usable(run, write_study, read_pag
         ("walks --pattern *.c3d", 1, '--pattern "\\*.c3d" fits none'),
         ("walks --labels people.csv -o people.csv", 1, "ends in .html"),
         ("walks -o nowhere/report.html", 1, "there is no folder nowhere"),
+        ("walks --rate -3", 1, "--rate must be"),
         ("walks --unit furlong", 1, "unit"),
         ("walks --gait hopping", 1, "gait"),
         ("walks --column sex", 2, "--labels"),

@@ -38,6 +38,7 @@ def test_the_figures_are_the_librarys_own(study, page_of):
     women = study.parameters["speed"].groupby(study.labels["person"]).mean()[::2]
     assert f"Speed (m/s) {women.mean():.2f} ± {women.std():.2f}" in page.text
     assert "Davis, J. W. and Gao" in page.section("methods")
+    assert "Not ruled out: walk, age, height (" in page.text
     assert "Hoerl" not in page.section("methods")
 
 
@@ -52,6 +53,7 @@ def test_a_label_without_meaning_is_not_explained(study, page_of):
 def test_a_grade_that_is_only_size_falls_when_that_is_taken_out(page_of):
     page = page_of(gs.datasets.make_study(24), "height", covariates=["Leg length"])
     assert "The label “height” can be told from the walk" in page.text
+    assert "p = 0.05, the least that 19 shuffles can give" in page.text
     assert "Predicted height" in page.text
     assert "It takes 4 people with two walks" in page.section("identification")
     scores = page.table("simulated_scores")
@@ -73,7 +75,8 @@ def test_a_planted_condition_is_found_within_people():
         ({"sex": "F"}, "fewer than two different values"),
         ({"sex": None}, "fewer than two different values"),
         ({"sex": ["F"] * 22 + ["M"] * 2}, "Fewer than two values of sex"),
-        ({"sex": [f"{i} kg" for i in range(24)]}, "too many for groups"),
+        ({"sex": [f"{i} kg" for i in range(24)]}, "has 24 groups, and a report shows 12"),
+        ({"sex": ["?", *map(str, range(23))]}, "text among its numbers"),
         ({"sex": np.repeat(list("ABCDEFGHIJKL"), 2)}, "names people or files"),
     ],
 )
@@ -100,10 +103,12 @@ def test_gaps_in_labels_people_and_covariates_are_counted(study):
         height=labels["height"].mask(labels.index < 12),
     )
     text = findings(gappy, "sex", covariates=["age", "height"])
-    assert "sex is missing for 1 walk" in text
-    assert "No test uses 3 walks" in text
+    assert "“sex” is missing for 1 walk" in text
+    assert "No test uses 1 walk whose person is unknown" in text
+    assert "only one person has: “X”" in text
+    assert "on the 19 walks that have them" in text
     assert "With the effect of age taken out" in text
-    assert "not adjusted for height (missing for 10 of 20 walks)" in text
+    assert "not adjusted for height, which many walks lack" in text
 
 
 def test_walks_of_several_kinds(study):
@@ -113,6 +118,7 @@ def test_walks_of_several_kinds(study):
     assert "not the 4 of another kind" in text
     assert f"some walks lack: {gs.JOINTS[0]}" in text
     assert "balanced accuracy is" in text
+    assert "several marker sets" in text
 
 
 def test_a_large_study_is_sampled_with_every_group_and_repeated_walks(monkeypatch, page_of):
@@ -120,7 +126,7 @@ def test_a_large_study_is_sampled_with_every_group_and_repeated_walks(monkeypatc
     study = gs.datasets.make_study(20, n_walks=3)
     study = relabelled(study, kind=np.repeat(["rare"] * 4 + ["usual"] * 16, 3))
     page = page_of(study, "kind", covariates=[])
-    assert "The models used 24 of the walks" in page.text
+    assert "used a random 24 of the 60 walks" in page.section("findings")
     assert page.table("simulated_scores")["people"].tolist() == [4 + 6] * 2
     assert len(page.table("simulated_walks")) == 60
     assert "Left out" not in page.section("identification")
@@ -177,6 +183,45 @@ def test_an_anonymous_page_names_nobody(write_study, page_of, tmp_path):
     assert "bodies" in page.files
     assert page.files["scores"] == plain.files["scores"]
     assert secrets("person", anonymous=True)[0] == set()
+
+
+@pytest.mark.parametrize(
+    ("labels", "shown"),
+    [
+        (["ill"] * 4 + ["well"] * 4 + ["Mrs Smith"] * 2, "2 walks is hidden"),
+        (["sister of p_1"] * 6 + ["other"] * 4, "group 2 3 people"),
+        (["visit 1", "visit 2"] * 5, "visit 2 5 people"),
+        (["Smith"] * 2 + ["Smith's son"] * 2, "4 walks is hidden"),
+    ],
+)
+def test_anonymous_labels_name_nobody(study, page_of, labels, shown):
+    few = relabelled(study.select(np.arange(24) < len(labels)), note=labels)
+    page = page_of(few, "note", covariates=[], anonymous=True)
+    assert shown in page.text
+    assert not re.search("Smith|sister", page.markup + str(page.files))
+
+
+def test_a_condition_may_be_the_name_of_everybodys_file(study):
+    pace = ["slow", "fast"] * 12
+    files = study.labels["person"] + [f"/{name}.c3d" for name in pace]
+    assert "balanced" in findings(relabelled(study, file=files, pace=pace), "pace", covariates=[])
+
+
+def test_ratings_are_groups_or_a_scale_and_the_report_says_which(study):
+    rated = relabelled(study, pain=np.repeat([1, 2, 3] * 4, 2))
+    text = findings(rated, "pain", covariates=[], command="gaitstyle report")
+    assert "count as separate groups; if not, pass --graded." in text
+    text = findings(rated, "pain", covariates=[], graded=True)
+    assert re.search("runs from 1 to 3.*R² is", text)
+    with pytest.raises(gs.InputError, match="holds text"):
+        findings(study, "sex", graded=True)
+    with pytest.raises(gs.InputError, match="24 groups"):
+        findings(study, "speed", graded=False)
+
+
+def test_a_large_error_is_written_in_full(study):
+    text = findings(relabelled(study, days=study.labels["age"] * 365), "days", covariates=[])
+    assert re.search(r"mean error is \d,\d00 in", text)
 
 
 HOSTILE = ['=1+1;=2 <img src=x onerror="alert(1)">', "@$\\frac$ </script></svg> 歩"]

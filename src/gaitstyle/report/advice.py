@@ -5,7 +5,7 @@ import re
 _OPTIONS = (
     *("pattern", "id_column", "person_from", "uniform", "rate", "unit", "aspect", "image_size"),
     *("person", "skeleton", "keypoints", "sheet", "subject", "gait", "standing", "marker_map"),
-    *("joints", "y_axis", "labels", "column", "covariates", "reference"),
+    *("joints", "y_axis", "labels", "column", "graded", "covariates", "reference"),
 )
 _PHRASES = {
     r"(?:preprocessor=)?GaitPreprocessor\(standing=gaitstyle\.read\(('[^']*')\)\)": r"standing=\1",
@@ -15,8 +15,9 @@ _PHRASES = {
     r"image_size=\(width, height\)": "--image-size WIDTH HEIGHT",
     r"aspect=width / height": "--aspect (width over height)",
     r"keypoints=\[\.\.\.\]": "keypoints=",
-    r"Pass load_study the argument": "Use the option",
+    r"Pass load_study the argument": "To say who walks, use the option",
     r" gaitstyle\.read reads a single file\.": "",
+    r"^default_rate": "--rate",
     r"^n_permutations": "--permutations",
     r" \(see body_check\)": "",
 }

@@ -87,7 +87,7 @@ def _recognition(results: Results) -> str:
         "and their visits."
     )
     if len(predictions) < len(results.sample.tested):
-        text += f" The models used {len(predictions):,} of the walks, drawn at random by group."
+        text += f" For these, {len(predictions):,} of the walks were drawn at random by group."
     if not isinstance(main.adjusted, str):
         text += (
             " What covariates explain was learned from each fold's training people and taken out "

@@ -8,6 +8,7 @@ from gaitstyle.core import count, describe_stretch, some
 from gaitstyle.evaluation import GroupComparison, StyleEvaluation
 from gaitstyle.report.analysis import LEVEL, Score, beats_chance, is_clear, untestable
 from gaitstyle.report.results import Results
+from gaitstyle.report.sample import Sample
 
 _FEW_PEOPLE, _FEW_IN_A_GROUP = 30, 10
 _MOST_PAIRS = 5
@@ -86,7 +87,7 @@ def data(results: Results) -> str:
         sentences.append(f"It is not known who walks{which}.")
     if causes:
         sentences.append(f"Left out: {left_out.sum():,} of {len(statuses):,} files ({causes}).")
-    return " ".join([*sentences, *sample.notes])
+    return " ".join([*sentences, *map(results.spell, sample.notes)])
 
 
 def usual_walk(results: Results) -> str:
@@ -120,22 +121,20 @@ def differences(results: Results) -> str:
         )
     leading = found.drop_duplicates(["reference", "group"]).head(_MOST_PAIRS).itertuples()
     phrases = (
-        f"“{row.group}” has {_difference(row, False)} than “{row.reference}”" for row in leading
+        f"“{row.group}” has " + _difference(row, f" than “{row.reference}”") for row in leading
     )
     tally = f"There are differences in {pairs.ngroups} of {len(result.pairs)} pairs of groups"
     return f"{tally}. Most clearly, {'; '.join(phrases)}."
 
 
-def _difference(row: Any, with_place: bool = True) -> str:
-    phrase = f"{'higher' if row.difference > 0 else 'lower'} {words(row.measure)}"
-    if pd.isna(row.phase) or not with_place:
-        return phrase
-    return f"{phrase} {describe_stretch(row.start, row.end)}"
+def _difference(row: Any, than: str = "") -> str:
+    phrase = f"{'higher' if row.difference > 0 else 'lower'} {words(row.measure)}{than}"
+    return phrase if pd.isna(row.phase) else f"{phrase} {describe_stretch(row.start, row.end)}"
 
 
 def _no_difference(result: GroupComparison) -> str:
     if result.pairs["least_p"].min() > LEVEL:
-        return "With so few people, no difference could pass the test, however large it were."
+        return "The groups are so small that no difference, however large, could pass the test."
     return (
         "No joint angle or gait parameter differs by more than chance would explain (least "
         f"corrected p = {p_value(result.p_value)}). That does not show that the groups walk alike."
@@ -151,7 +150,7 @@ def recognition(results: Results) -> str:
     if plain.confusion is None:
         figures = (
             f"R² is {plain.estimate:{spec}}, where 0 is guessing the mean and 1 is perfect, and "
-            f"the mean error is {plain.mean_absolute_error:.2g} in the label's unit"
+            f"the mean error is {float(f'{plain.mean_absolute_error:.2g}'):,g} in the label's unit"
         )
     else:
         figures = (
@@ -164,17 +163,24 @@ def recognition(results: Results) -> str:
         verdict = f"There is weak evidence that “{column}” can be told from the walk"
     else:
         verdict = f"The label “{column}” can be told from the walk"
-    sentences = [
-        f"{verdict}: for people whom the model has not seen, {figures} "
-        f"(p = {p_value(plain.p_value)})."
-    ]
+    sentences = [f"{verdict}: for people whom the model has not seen, {figures} ({_p_of(plain)})."]
     other = results.scores["three_mode"]
     if isinstance(other, Score):
         sentences.append(
             f"A second method, three-mode PCA, scores {other.plain.score:{spec}} "
-            f"(p = {p_value(other.plain.p_value)})."
+            f"({_p_of(other.plain)})."
         )
+    if (n_used := len(plain.predictions)) < (n_tested := len(results.sample.tested)):
+        sentences.append(f"The models used a random {n_used:,} of the {n_tested:,} walks.")
     return " ".join(sentences)
+
+
+def _p_of(result: StyleEvaluation) -> str:
+    """Write a score's p, so that nobody compares the floors of different numbers of shuffles."""
+    n_shuffles = len(result.null_scores)
+    is_least = round(result.p_value * (n_shuffles + 1)) == 1
+    floor = f", the least that {n_shuffles:,} shuffles can give" if is_least else ""
+    return f"p = {result.p_value:.2g}{floor}"
 
 
 def other_causes(results: Results) -> str:
@@ -188,15 +194,19 @@ def _adjustment(main: Score) -> list[str]:
     if isinstance(adjusted, str) or adjusted.covariates_alone is None:
         return ["The score could not be adjusted for covariates."] if adjusted else []
     names, spec = listed([words(name) for name in adjusted.covariates]), score_format(adjusted)
+    n_walks = len(adjusted.predictions)
+    part = (
+        f" on the {n_walks:,} walks that have them" if n_walks < len(main.plain.predictions) else ""
+    )
     figures = (
-        f"With the effect of {names} taken out, the first method scores {adjusted.score:{spec}} "
-        f"(p = {p_value(adjusted.p_value)}). A model that knows only {names} scores "
+        f"With the effect of {names} taken out, the main score is {adjusted.score:{spec}}{part} "
+        f"({_p_of(adjusted)}). A model that knows only {names} scores "
         f"{adjusted.covariates_alone.score:{spec}}."
     )
     if not beats_chance(main.plain):
         return [figures]
     if beats_chance(adjusted):
-        return [f"The result goes beyond {names}.", figures]
+        return [f"The result {'goes' if is_clear(adjusted) else 'may go'} beyond {names}.", figures]
     return [f"The result might come from {names} alone.", figures]
 
 
@@ -224,7 +234,8 @@ def identity(results: Results) -> str:
     doubt = " That is not clearly better." if result.rank1.low <= chance else ""
     return (
         f"Among {people(result.gallery_size)} who are each known by one walk, another walk gets "
-        f"the right name in {result.rank1:.0%} of cases; guessing gives {100 * chance:.2g}%.{doubt}"
+        f"the right name in {result.rank1:.0%} of cases; guessing gives {100 * chance:.2g}%."
+        f"{doubt} Walks of one session share markers or clothes, so expect less on another day."
     )
 
 
@@ -236,7 +247,8 @@ def bodies(found: pd.DataFrame) -> str:
         parts.append(f"{count(n, 'pair')} of ids may be one person")
     if n := counts.get("two bodies"):
         parts.append(f"the walks of {people(n)} look like those of two different bodies")
-    return f"Check the files: {listed(parts)}." if parts else ""
+    harmless = " A very different gait can look so too." if "two bodies" in counts else ""
+    return f"Check the files: {listed(parts)}.{harmless}" if parts else ""
 
 
 def cautions(results: Results) -> list[str]:
@@ -254,14 +266,26 @@ def cautions(results: Results) -> list[str]:
             found.append(f"“{sizes.idxmin()}” has only {people(sizes.min())}.")
         if sample.cycles.iloc[0].n_dims == 2:
             found.append("If camera, path or clothes differ with the label, they count as gait.")
-        if n_untested := sample.labels.count() - len(tested):
+        elif len({cycle.names for cycle in sample.study}) > 1:
             found.append(
-                f"No test uses {count(n_untested, 'walk')} whose person is unknown, or is the only "
-                "one with that label."
+                "If the walks' several marker sets differ with the label, they count as gait."
             )
+        found += _untested(sample)
     used = results.files[results.files["status"] == "used"]
     if len(gaits := used["gait"].dropna().unique() if "gait" in used else []) > 1:
         found.append(f"The study mixes {listed(sorted(gaits))}, which alone can explain much.")
     if not isinstance(results.bodies, str) and len(results.bodies):
         found.append(bodies(results.bodies))
+    return found
+
+
+def _untested(sample: Sample) -> list[str]:
+    """Say which labelled walks no test uses. A label of one person is often a typing slip."""
+    unused = sample.labels.dropna().drop(sample.tested)
+    is_unknown = sample.people[unused.index].isna()
+    found = []
+    if is_unknown.any():
+        found.append(f"No test uses {count(is_unknown.sum(), 'walk')} whose person is unknown.")
+    if lone := [f"“{label}”" for label in unused[~is_unknown].unique()]:
+        found.append(f"No test uses a label that only one person has: {some(lone)}.")
     return found

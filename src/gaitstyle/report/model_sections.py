@@ -124,8 +124,8 @@ def bodies(results: Results) -> str:
         return markup.paragraph(f"{about} Nothing here contradicts the ids.")
     cells = found.assign(finding=found["finding"].map(_BODY_FINDINGS)).head(_MOST_BODIES)
     caption = (
-        "Two walks of one person usually lie at a distance of about 1. Bad tracking or a very "
-        "different gait can look the same, so nothing was left out for this."
+        "Two walks of one person usually lie at a distance of about 1. Bad tracking can look the "
+        "same, so nothing was left out for this."
     )
     if len(found) > len(cells):
         caption += " The others are in the downloads."
@@ -143,8 +143,7 @@ def identification(results: Results) -> str:
         model = f"Each half of {result.n_people:,} people was tested with a model of the others."
     text = (
         f"{findings.identity(results)} {model} When a claimed identity is checked, false claims "
-        f"pass and true ones fail equally often at {result.equal_error_rate:.1%}. Walks of one "
-        "session share markers, clothes and camera, so expect less on another day."
+        f"pass and true ones fail equally often at {result.equal_error_rate:.1%}."
     )
     caption = "How often the right person is among the first candidates, with its 95% interval."
     curve = figures.svg(lambda ax: plotting.plot_rank_curve(result, ax=ax), caption, (4.2, 2.6))

@@ -55,6 +55,7 @@ def make_report(
     study: Study,
     column: str | None = None,
     *,
+    graded: bool | None = None,
     covariates: Sequence[str] | None = None,
     reference: str | None = None,
     n_permutations: int | None = None,
@@ -72,6 +73,9 @@ def make_report(
     column : str, optional
         The label to analyse, classes or grades, in any case. By default the only one, if the study
         has just one and the report is not anonymous.
+    graded : bool, optional
+        Whether the label's numbers are a scale, such as ratings from 1 to 5, or codes of groups.
+        By default :func:`~gaitstyle.evaluation.holds_amounts` decides, and the report says so.
     covariates : sequence of str, optional
         Labels or parameters for which the scores are adjusted. By default the measured speed and
         leg length, and in a merged study its parts; ``[]`` for none.
@@ -84,7 +88,8 @@ def make_report(
     title : str, optional
     anonymous : bool
         Leave out the names of files and the ids of people, and all text that might hold them.
-        The title, the columns' names and the values of `column` remain.
+        The title, the columns' names and the values of `column` remain, except classes that hold
+        an id or that only one person has.
     command : str, optional
         The command line that asked for the report. The methods quote it, and advice then names
         the command's options in place of Python's arguments.
@@ -105,7 +110,15 @@ def make_report(
         )
     if n_permutations is not None:
         check_count("n_permutations", n_permutations, least=_FEWEST_SHUFFLES)
-    names = [covariates] if isinstance(covariates, str) else covariates
-    return Report(
-        gather(study, column, names, reference, n_permutations, title, anonymous, command)
+    results = gather(
+        study,
+        column,
+        graded=graded,
+        covariates=[covariates] if isinstance(covariates, str) else covariates,
+        reference=reference,
+        n_permutations=n_permutations,
+        title=title,
+        anonymous=anonymous,
+        command=command,
     )
+    return Report(results)

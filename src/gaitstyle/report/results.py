@@ -46,6 +46,8 @@ class Results:
 def gather(
     study: Study,
     column: str | None,
+    *,
+    graded: bool | None,
     covariates: Sequence[str] | None,
     reference: str | None,
     n_permutations: int | None,
@@ -55,7 +57,7 @@ def gather(
 ) -> Results:
     """Check the names that were given, and then run every analysis."""
     study = replace(study, labels=study.labels.reset_index(drop=True))
-    sample = take_sample(study, column, may_choose=not anonymous)  # The only one may hold names.
+    sample = take_sample(study, column, graded, anonymous)
     if (reference := choose_reference(sample, reference)) is not None:
         order = sorted(sample.groups.cat.categories, key=lambda group: group != reference)
         sample = replace(sample, groups=sample.groups.cat.reorder_categories(order))
@@ -78,10 +80,10 @@ def gather(
         walks=_walks(study, sample, anonymous),
         n_unmatched=len(study.unmatched),
         notes=[spell(note) for note in notes if note != SIMULATED_NOTE],
-        person_advice="" if anonymous or not len(study) else spell(study.person_advice),
+        person_advice="" if anonymous or len(study) < 2 else spell(study.person_advice),
         comparison=analysis.compare(sample, reference),
         scores=scores,
-        covariate_notes=covariate_notes,
+        covariate_notes=list(map(spell, covariate_notes)),
         importance=analysis.explain(sample, scores["discriminant"]),
         bodies=_bodies(study, sample, anonymous),
         identification=analysis.identify(sample),

@@ -1,31 +1,18 @@
 """What a report can use of a study: which walks, whose they are, their groups and covariates."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import PurePosixPath
 
 import numpy as np
 import pandas as pd
 
-from gaitstyle.core import (
-    Cycle,
-    InputError,
-    as_text,
-    count,
-    fold,
-    id_key,
-    match_ids,
-    some,
-    split_words,
-    stack_views,
-)
-from gaitstyle.evaluation import holds_amounts
+from gaitstyle.core import Cycle, InputError, fold, match_ids, some, stack_views
 from gaitstyle.measures import comparable_measures
+from gaitstyle.report.labels import choose_column, find_column, read_label, units_of, usable_columns
 from gaitstyle.study import Study
 
-_MOST_GROUPS = 12
 _USUAL_COVARIATES = ("speed", "leg_length")
 _LEAST_COMPLETE = 0.8  # of the walks must have a covariate; the others are left out of its test
 _USUAL_REFERENCES = ("control", "controls", "healthy", "normal", "baseline", "neutral")
@@ -49,8 +36,7 @@ class Sample:
     @property
     def units(self) -> pd.Series:
         """A number for each person, and for each walk whose person is unknown."""
-        numbers = pd.Series(pd.factorize(self.people)[0], self.people.index)
-        return numbers.where(numbers >= 0, -1 - np.arange(len(numbers)))
+        return units_of(self.people)
 
     @property
     def tested(self) -> pd.Index:
@@ -70,35 +56,19 @@ class Sample:
         return values.groupby([self.groups, self.units], observed=True).mean()
 
 
-def find_column(name: str, columns: Iterable[str]) -> str:
-    """Return the column that `name` means, whatever its case, spaces and underscores.
-
-    Examples
-    --------
-    >>> gs.report.find_column("body mass", ["Sex", "Body_Mass"])
-    'Body_Mass'
-    """
-    known = list(columns)
-    [place] = match_ids([name], known)
-    if place < 0:
-        raise InputError(f"There is no column {name!r}; there are {some(known, most=40)}.")
-    return known[place]
-
-
-def take_sample(study: Study, column: str | None, may_choose: bool) -> Sample:
+def take_sample(study: Study, column: str | None, graded: bool | None, anonymous: bool) -> Sample:
     """Choose the walks that can be compared, and read the labels of `column` or the only one."""
     cycles, notes = _of_one_kind(pd.Series(study.cycles, study.labels.index, dtype=object))
     table = study.labels.loc[cycles.index]
-    column, no_label = _choose_column(table, column, may_choose)
-    labels = table[column] if column else pd.Series(np.nan, table.index)
-    labels = labels.mask(labels.isin([np.inf, -np.inf]))
-    is_graded = bool(column) and _is_graded(labels, table["person"])
+    column, no_label = choose_column(table, column, may_choose=not anonymous)  # It may hold names.
+    grades, reading = None, list[str]()
     if column is None:
-        groups = pd.Series("all", table.index, dtype="category")
+        groups, labels = pd.Series("all", table.index, "category"), pd.Series(np.nan, table.index)
     else:
-        groups = _halves(labels) if is_graded else _classes(labels)
-        if n_unlabelled := labels.isna().sum():
-            notes.append(f"{column} is missing for {count(n_unlabelled, 'walk')}.")
+        grades, groups, reading = read_label(table, column, graded, anonymous)
+        labels = groups.astype(object) if grades is None else grades
+        if labels.isna().all():  # Every label is hidden, but there are still walks to describe.
+            groups = pd.Series("all", table.index, "category")
     measures = comparable_measures(cycles.tolist()) if len(cycles) else []
     measured = [cycle.replace(measures=own) for cycle, own in zip(cycles, measures, strict=True)]
     comparable = Study(measured, table, study.report, study.unmatched)
@@ -109,11 +79,11 @@ def take_sample(study: Study, column: str | None, may_choose: bool) -> Sample:
         parameters=comparable.parameters.dropna(axis=1, how="all"),
         study=comparable,
         column=column,
-        labels=labels if is_graded else groups.astype(object).where(labels.notna()),
-        is_graded=is_graded,
+        labels=labels,
+        is_graded=grades is not None,
         groups=groups,
         no_label=no_label,
-        notes=[*notes, *lacking],
+        notes=[*notes, *reading, *lacking],
     )
 
 
@@ -125,7 +95,7 @@ def _of_one_kind(cycles: pd.Series) -> tuple[pd.Series, list[str]]:
     usual = Counter(kinds).most_common(1)[0][0]
     kept = cycles[[kind == usual for kind in kinds]]
     return kept, [
-        f"Only the walks in {usual[0]}-D with {usual[1] or 'no unit'} are analysed, and not the "
+        f"Only the walks in {usual[0]}-D ({usual[1] or 'no unit'}) are analysed, and not the "
         f"{len(cycles) - len(kept):,} of another kind, which would differ by the method alone."
     ]
 
@@ -142,68 +112,6 @@ def _with_same_joints(cycles: list[Cycle]) -> tuple[list[Cycle], list[str]]:
     lacking = [name.replace("_", " ") for name in sorted(set.union(*sets) - shared)]
     note = f"Means and models do without joints that some walks lack: {some(lacking, most=6)}."
     return [cycle.select([j for j in cycle.names if j in shared]) for cycle in cycles], [note]
-
-
-def _choose_column(
-    table: pd.DataFrame, name: str | None, may_choose: bool
-) -> tuple[str | None, str]:
-    """Return the column to analyse, or else None and the reason."""
-    if name is not None:
-        column = find_column(name, table.columns)
-        fault = _fault_of(table, column)
-        return (None, f"The column {column} {fault}.") if fault else (column, "")
-    usable = [column for column in table if not _fault_of(table, column)]
-    if len(usable) == 1 and may_choose:
-        return usable[0], ""
-    if usable:
-        return None, f"No label was chosen. Name one with column=: {some(usable, most=20)}."
-    return None, "The walks have no labels. Give a table of them with labels=."
-
-
-def _fault_of(table: pd.DataFrame, column: str) -> str:
-    """Say why a column is no label of a style; empty if it is one."""
-    rows = table[table[column].notna()]
-    values, people = rows[column], rows["person"]
-    if values.nunique() < 2:
-        return "has fewer than two different values among these walks"
-    keys = values.map(id_key)
-    stems = rows["file"].map(lambda file: id_key(PurePosixPath(file).stem))
-    is_one_each = 2 < values.nunique() == people.nunique() == len(set(zip(values, people)))  # noqa: B905
-    is_name = not pd.api.types.is_numeric_dtype(values) or "id" in split_words(column)
-    repeats_an_id = ((keys == people.map(id_key)) | (keys == stems)).mean() > 1 / 2
-    if column in ("file", "person") or repeats_an_id or (is_one_each and is_name):
-        return "names people or files, and no group or grade"
-    if values.nunique() > _MOST_GROUPS and not pd.api.types.is_numeric_dtype(values):
-        return (
-            f"has {values.nunique():,} different values, too many for groups, and not all are "
-            "numbers. If it is a grade, take any text out of its cells"
-        )
-    return ""
-
-
-def _is_graded(labels: pd.Series, people: pd.Series) -> bool:
-    known = labels.notna()
-    ids = people[known].astype(object).where(people[known].notna(), labels.index[known])
-    values = pd.Series(labels[known].tolist()).to_numpy()
-    return holds_amounts(values, pd.factorize(ids)[0])
-
-
-def _classes(labels: pd.Series) -> pd.Series:
-    """Return the labels as text, in the order of their categories or else sorted."""
-    classes = labels.astype("category").cat.remove_unused_categories()
-    names = list(map(as_text, classes.cat.categories))
-    return pd.Series(
-        pd.Categorical(classes.map(dict(zip(classes.cat.categories, names, strict=True)))),
-        labels.index,
-    )
-
-
-def _halves(grades: pd.Series) -> pd.Series:
-    """Cut grades at their median, or below it if that is also their largest."""
-    grades = grades.astype(float)
-    limit = min(grades.quantile(0.5, interpolation="lower"), grades[grades < grades.max()].max())
-    names = [f"≤ {limit:.4g}", f"> {limit:.4g}"]
-    return pd.cut(grades, [-np.inf, limit, np.inf], labels=names)
 
 
 def choose_reference(sample: Sample, name: str | None) -> str | None:
@@ -233,9 +141,10 @@ def choose_covariates(
     table = table.loc[sample.tested].drop(columns=sample.column or [], errors="ignore")
     table = table.mask(table.isin([np.inf, -np.inf, ""]))
     is_complete = table.notna().mean() >= _LEAST_COMPLETE
-    gaps = [
-        f"{name.replace('_', ' ')} (missing for {n:,} of {count(len(table), 'walk')})"
-        for name, n in table.loc[:, ~is_complete].isna().sum().items()
-    ]
-    notes = [f"The score is not adjusted for {' or '.join(gaps)}."] if gaps else []
+    notes = []
+    if gaps := [name.replace("_", " ") for name in table.columns[~is_complete]]:
+        notes.append(f"The score is not adjusted for {' or '.join(gaps)}, which many walks lack.")
+    usable = usable_columns(study.labels.loc[sample.tested])
+    if others := [name for name in usable if name != sample.column and name not in table]:
+        notes.append(f"Not ruled out: {some(others, most=6)} (see covariates=).")
     return table.loc[:, is_complete].dropna(), notes

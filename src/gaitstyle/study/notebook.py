@@ -57,7 +57,7 @@ def refusals(left_out: pd.DataFrame) -> str:
             f"{escape(files)}</details>"
         )
     if rarer := groups[_MOST_CAUSES:]:
-        parts.append(f"<p>{count(len(rarer), 'rarer cause')}: see <code>left_out</code>.</p>")
+        parts.append(f"<p>{count(len(rarer), 'rarer cause')}: see the table of files.</p>")
     return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
 
 
