@@ -22,10 +22,11 @@ _LEAST_ROLL = 3.0  # degrees by which the toe sinks after a strike of the heel
 def frame_angles(walk: Walk) -> dict[str, Floats]:
     """Return every angle in every frame; :func:`joint_angles` defines them."""
     axes = np.stack(np.broadcast_arrays(walk.steps.forward, walk.leftward, UP))
+    axes = axes.swapaxes(1, 2).copy()  # NumPy is far faster with the frames last
 
     def parts(vector: Floats) -> Floats:
         """Split a vector (frames, 3) into its forward, leftward and upward part."""
-        return np.einsum("afd,fd->af", axes, vector)
+        return np.einsum("adf,df->af", axes, vector.T.copy())
 
     def segment(start: str, end: str) -> Floats:
         return parts(walk.point(end) - walk.point(start))
@@ -119,4 +120,5 @@ def _elevation(segment: Floats) -> Floats:
 
 
 def _between(a: Floats, b: Floats) -> Floats:
-    return _degrees(np.linalg.norm(np.cross(a, b, axis=0), axis=0), np.sum(a * b, axis=0))
+    aa, ab, bb = (np.einsum("df,df->f", *pair) for pair in ((a, a), (a, b), (b, b)))
+    return _degrees(np.sqrt(np.maximum(aa * bb - ab**2, 0)), ab)

@@ -4,14 +4,21 @@ import numpy as np
 from scipy.ndimage import median_filter
 
 from gaitstyle.core import Floats
-from gaitstyle.measures.walk import LEVEL, SIDES, Walk, first_between, known_mean, known_median
+from gaitstyle.measures.walk import (
+    FOOT,
+    LEVEL,
+    SIDES,
+    Walk,
+    first_between,
+    known_mean,
+    known_median,
+)
 
 #: The parameters that need a scale.
 SCALED = ("speed", "stride_length", "step_length", "step_width")
 
 # The parts of a stance, in one of which a foot lies flat, and so moves as the ground does.
 _QUARTERS = np.linspace(0.15, 0.6, 7)[:, None] + [0, 0.25]
-_FOOT = ("heel", "ankle", "toe")
 # The ground is fixed if the walker's own travel explains this share of the speed over it.
 _FIXED_GROUND = 0.8
 _NEARBY_STRIDES = 5
@@ -31,9 +38,9 @@ def stride_parameters(walk: Walk, side: int) -> dict[str, Floats]:
     other_off = first_between(walk.steps.offs[other], other_strike - seconds, other_strike)
     both_down = np.maximum(other_off - start, 0) + np.maximum(off - other_strike, 0)
 
-    heel, other_heel = (walk.foot(SIDES[i], *_FOOT) * LEVEL for i in (side, other))
-    stride = walk.at(heel, end) - walk.at(heel, start)
-    step = walk.at(heel, end) - walk.at(other_heel, other_strike)
+    heel, other_heel = (walk.foot(SIDES[i], *FOOT) * LEVEL for i in (side, other))
+    first, last = walk.at(heel, walk.strides[side].T)
+    stride, step = last - first, last - walk.at(other_heel, other_strike)
     travel = stride / seconds[:, None]
     flat = [_flat_velocity(walk, side, start, off - start, travel)]
     flat += [_flat_velocity(walk, other, other_strike, off - start, travel)]
@@ -69,11 +76,11 @@ def _flat_velocity(
     A foot that rolls goes along with the body, so it is flat where it falls behind the fastest.
     `travel` (strides, 3) is the walker's mean velocity.
     """
-    foot = known_mean(np.array([walk.point(f"{SIDES[side]}_{part}") for part in _FOOT])) * LEVEL
     times = strikes[:, None, None] + stances[:, None, None] * _QUARTERS
-    velocity = np.diff(walk.at(foot, times), axis=2)[:, :, 0] / np.diff(times)
+    places = walk.at(walk.soles[side], times)
+    velocity = (places[:, :, 1] - places[:, :, 0]) / (times[..., 1:] - times[..., :1])
     falling_behind = known_mean(np.linalg.norm(velocity - travel[:, None], axis=-1))
-    return velocity[:, np.nan_to_num(falling_behind).argmax()]
+    return velocity[:, np.fmax(falling_behind, 0).argmax()]
 
 
 def _ground_velocity(flat: Floats, travel: Floats) -> Floats:

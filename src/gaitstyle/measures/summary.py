@@ -114,11 +114,12 @@ def _summarize(walk: Walk, n_strides: float) -> Measures:
 
 def _spread(left: Floats, right: Floats) -> float:
     """Return the standard deviation about each foot's own mean, which asymmetry does not raise."""
-    known = [own[~np.isnan(own)] for own in (left, right) if not np.isnan(own).all()]
+    known = [kept for own in (left, right) if len(kept := own[~np.isnan(own)])]
     degrees_of_freedom = sum(len(own) - 1 for own in known)
     if degrees_of_freedom < _FEWEST_DEGREES_OF_FREEDOM:
         return np.nan
-    return float(np.sqrt(sum(len(own) * own.var() for own in known) / degrees_of_freedom))
+    deviations = np.concatenate([own - own.sum() / len(own) for own in known])
+    return float(np.sqrt(deviations @ deviations / degrees_of_freedom))
 
 
 def _mean_curves(walk: Walk) -> tuple[tuple[str, ...], Floats]:

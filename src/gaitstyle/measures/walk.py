@@ -9,6 +9,7 @@ from gaitstyle.core import Floats, Recording
 from gaitstyle.preprocessing import Steps
 
 SIDES = ("left", "right")
+FOOT = ("heel", "ankle", "toe")
 UP = np.array([0.0, 0.0, 1.0])
 LEVEL = 1 - UP
 #: A further point among the joints: from the pelvis, the way from the PSIS to the ASIS.
@@ -17,6 +18,7 @@ PELVIS_FRONT = "pelvis_front"
 # Thigh plus shank over stature: the mean of the 18 adults of Schreiber and Moissenet (2019).
 _LEG_IN_HEIGHTS = 0.472
 _MM_A_METRE = 1000
+_TO_THE_LEFT = np.cross(UP, np.eye(3))  # a quarter turn about the vertical
 
 
 @dataclass(frozen=True)
@@ -41,9 +43,13 @@ class Walk:
 
     def point(self, name: str) -> Floats:
         """Return a joint's path (frames, 3), which is NaN if the walk lacks it."""
-        if name in self.joints.names:
-            return self.joints.point(name)
+        if name in self._paths:
+            return self._paths[name]
         return np.full((self.joints.n_frames, 3), np.nan)
+
+    @cached_property
+    def _paths(self) -> dict[str, Floats]:
+        return dict(zip(self.joints.names, self.joints.positions.swapaxes(0, 1), strict=True))
 
     def foot(self, side: str, *parts: str) -> Floats:
         """Return the path of the first of some `parts` that both feet have."""
@@ -53,20 +59,26 @@ class Walk:
 
     def at(self, values: Floats, times: Floats) -> Floats:
         """Interpolate `values` (frames, n) at `times` of any shape; NaN where a time is."""
-        is_unknown = np.isnan(times)
-        frames = np.where(is_unknown, 0, times * self.joints.rate).clip(0, len(values) - 1)
+        frames = np.minimum(np.maximum(times * self.joints.rate, 0), len(values) - 1)
         frames = frames.round(6)  # so that a time on the last frame before a gap stays there
-        before, after = np.floor(frames).astype(int), np.ceil(frames).astype(int)
-        share = np.where(is_unknown, np.nan, frames - before)[..., None]
-        return (1 - share) * values[before] + share * values[after]
+        known = np.fmax(frames, 0)  # NaN becomes 0
+        before, after = known.astype(int), np.ceil(known).astype(int)
+        start = values[before]
+        return start + (frames - before)[..., None] * (values[after] - start)
 
     @cached_property
     def leftward(self) -> Floats:
         """The level direction (frames, 3) to the walker's left, in axes of either handedness."""
-        across = np.cross(UP, self.steps.forward)
+        across = self.steps.forward @ _TO_THE_LEFT
         parts = ("shoulder", "hip", "knee", "ankle", "heel")
         widths = [self.point(f"left_{part}") - self.point(f"right_{part}") for part in parts]
         return -across if np.nansum(np.array(widths) * across) < 0 else across
+
+    @cached_property
+    def soles(self) -> list[Floats]:
+        """The level path (frames, 3) of the middle of each foot's points."""
+        feet = ([self.point(f"{side}_{part}") for part in FOOT] for side in SIDES)
+        return [known_mean(np.array(points)) * LEVEL for points in feet]
 
     @cached_property
     def leg_length(self) -> float:
@@ -91,9 +103,11 @@ def first_between(times: Floats, starts: Floats, ends: Floats) -> Floats:
 
 def known_mean(values: Floats) -> Floats:
     """Average over axis 0 what is not NaN; NaN where all is, without NumPy's warning."""
-    is_known = ~np.isnan(values)
-    n_known = is_known.sum(axis=0)
-    return np.where(is_known, values, 0).sum(axis=0) / np.where(n_known, n_known, np.nan)
+    is_unknown = np.isnan(values)
+    if len(values) and not is_unknown.any():
+        return values.sum(axis=0) / len(values)
+    n_known = len(values) - is_unknown.sum(axis=0)
+    return np.where(is_unknown, 0, values).sum(axis=0) / np.where(n_known, n_known, np.nan)
 
 
 def known_median(values: Floats) -> float:

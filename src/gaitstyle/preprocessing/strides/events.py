@@ -1,7 +1,10 @@
 """The instants at which a stride can begin: heel strikes, and Davis and Gao's curvature peaks."""
 
 import re
-from typing import Literal, NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from scipy.signal import find_peaks
@@ -41,7 +44,8 @@ _UP = np.array([0.0, 0.0, 1.0])
 _STRIKE = r"(hs|fs|ic|(heel|foot|initial)?(strike|contact))"  # as labs name it, in lower case
 
 
-class Gait(NamedTuple):
+@dataclass(frozen=True)
+class Gait:
     """The signals from which strides are found.
 
     Attributes
@@ -70,9 +74,26 @@ class Gait(NamedTuple):
     flank: Floats
     rate: float
 
+    @cached_property
+    def strikes(self) -> list[Floats]:
+        """The seconds at which the left and the right foot land."""
+        left, right = self.lead.T
+        pairs = (left, right), (right, left)
+        return [_furthest(own, other, self.rate, _LANDING_DELAY) for own, other in pairs]
+
+
+# A walk is cut into strides and then measured, and both begin with these signals.
+_MEASURED: WeakKeyDictionary[Recording, Gait] = WeakKeyDictionary()
+
 
 def measure_gait(joints: Recording) -> Gait:
     """Measure the heading and the feet's lead in an upright recording of joints."""
+    if joints not in _MEASURED:
+        _MEASURED[joints] = _measure_gait(joints)
+    return _MEASURED[joints]
+
+
+def _measure_gait(joints: Recording) -> Gait:
     legs = feet(joints)
     forward = heading(joints, legs)
     # Leg length over time, since a tracker may change it.
@@ -153,7 +174,7 @@ def _letters(name: str) -> str:
 
 def heel_strikes(gait: Gait, side: int = 0) -> Floats:
     """Return the seconds at which the left (0) or right (1) foot lands."""
-    return _furthest(gait.lead[:, side], gait.lead[:, 1 - side], gait.rate, _LANDING_DELAY)
+    return gait.strikes[side].copy()
 
 
 def foot_offs(joints: Recording, gait: Gait, strikes: list[Floats]) -> list[Floats]:

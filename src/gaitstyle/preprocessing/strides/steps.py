@@ -89,7 +89,7 @@ def find_steps(joints: Recording) -> Steps:
             in_run = np.interp(own, middles, np.array(kinds) == "running") > 1 / 2
             own[in_run] = _push_offs(joints, side, own[in_run])
     n_left = len(_spans(strikes[0]))
-    return Steps(gait.forward, strikes, offs, [found[:n_left], found[n_left:]])
+    return Steps(gait.forward.copy(), strikes, offs, [found[:n_left], found[n_left:]])
 
 
 def _forward_events(joints: Recording, gait: Gait) -> tuple[list[Floats], list[Floats]]:
