@@ -31,6 +31,7 @@ def parallel_map(
     title: str = "",
     total: int | None = None,
     progress: bool | None = False,
+    threads: bool = False,
 ) -> list[T]:
     """Return ``[function(*job) for job in jobs]``, computed under any of joblib's backends.
 
@@ -51,13 +52,19 @@ def parallel_map(
     progress : bool or None
         Show a bar once a second has passed; None shows it on a terminal only. It counts the jobs
         handed out, because not every backend can report those that are done.
+    threads : bool
+        The work is mostly inside NumPy. So if neither `n_jobs` nor joblib's settings ask for
+        workers, it runs on as many threads as in :func:`thread_map`.
     """
-    from joblib import Parallel, delayed
+    from joblib import Parallel, delayed, effective_n_jobs
     from tqdm import tqdm
 
+    backend = None
+    if threads and n_jobs is None and effective_n_jobs(None) == 1:
+        n_jobs, backend = allowed_threads(), "threading"
     hidden = None if progress is None else not progress
     with tqdm(jobs, title, total, leave=False, mininterval=1, disable=hidden, delay=1) as counted:
-        return Parallel(n_jobs)(delayed(_run)(function, job) for job in counted)
+        return Parallel(n_jobs, backend)(delayed(_run)(function, job) for job in counted)
 
 
 @one_blas_thread()

@@ -257,7 +257,7 @@ class ExpressiveClassifier(ClassifierMixin, ExpressiveEstimator):
         """Return the task of each row of `codes`, its people, walkers' weights and log priors."""
         contrasts = class_contrasts(len(self.classes_))
         task, people = training.task(contrasts[codes], contrasts)
-        totals = training.weights @ np.eye(len(contrasts))[codes]
+        totals = np.column_stack([(codes == c) @ training.weights for c in range(len(contrasts))])
         class_weights = self._class_weights(totals)
         weights = training.weights * np.take_along_axis(class_weights, codes, axis=1)
         if self.method_ == "discriminant":  # Here class weights move the boundaries alone.

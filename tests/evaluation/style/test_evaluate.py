@@ -181,15 +181,41 @@ def test_markers_put_on_anew_are_no_effect_of_the_visit(graded):
     assert np.mean(p_values) == pytest.approx(0.525, abs=0.12)
 
 
-def test_the_estimators_own_fit_and_predict_give_every_score(study, monkeypatch):
+def test_a_subclasses_own_fit_and_predict_give_every_score(study):
     class AlwaysF(gs.ExpressiveClassifier):
         def predict(self, X):
             return np.array(["F"] * len(X))
 
     result = evaluate_style(study, "sex", estimator=AlwaysF(), cv=2, n_permutations=2)
     assert [result.score, *result.null_scores] == [0.5] * 3
-    monkeypatch.setattr(gs.ExpressiveClassifier, "predict", AlwaysF.predict)
-    assert evaluate_style(study, "sex", cv=2, n_permutations=2).score == 0.5
+
+
+@pytest.mark.parametrize("label", ["sex", "speed", "third"])
+@pytest.mark.parametrize("method", ["discriminant", "three_mode"])
+def test_shared_work_gives_what_fitting_each_fold_and_shuffle_gives(study, label, method):
+    ours = gs.ExpressiveRegressor if label == "speed" else gs.ExpressiveClassifier
+    plain = type("Plain", (ours,), {})  # A subclass is fitted and asked in a plain loop.
+    y = np.resize(["a", "b", "c"], 24) if label == "third" else study.labels[label][:24]
+    options = {"cv": 2, "n_permutations": 20 if method == "discriminant" else 2}
+    shared, looped = (
+        evaluate_style(
+            study.cycles[:24], y, np.arange(24) // 2, estimator=m(method=method), **options
+        )
+        for m in (ours, plain)
+    )
+    pd.testing.assert_frame_equal(shared.predictions, looped.predictions, rtol=1e-9)
+    assert_allclose(shared.null_scores, looped.null_scores, atol=1e-9)
+
+
+def test_a_prediction_depends_on_no_other_walk_and_no_label_of_its_fold(study):
+    X, speed = stack_cycles(study.cycles).positions.copy(), study.labels.speed.to_numpy(copy=True)
+    options = {"groups": study.labels.person, "cv": 3, "n_permutations": 30}
+    before = evaluate_style(X, speed, **options).predictions
+    kept, *others = np.flatnonzero(before.fold == 0)
+    X[others] *= 1.1
+    speed[[kept, *others]] += 1
+    after = evaluate_style(X, speed, **options).predictions
+    assert after.predicted[kept] == pytest.approx(before.predicted[kept], abs=1e-9)
 
 
 @pytest.mark.filterwarnings("ignore::FutureWarning")

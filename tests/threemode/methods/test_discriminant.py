@@ -10,7 +10,7 @@ import gaitstyle as gs
 from gaitstyle import synthesis
 from gaitstyle.core import opposite, stack_cycles
 from gaitstyle.threemode.methods import discriminant
-from gaitstyle.threemode.methods.ridge import ridge_path
+from gaitstyle.threemode.methods.ridge import RidgePath, rows_by_size
 
 PHASE = 2 * np.pi * np.arange(50) / 50
 
@@ -29,10 +29,12 @@ def test_the_ridge_path_equals_refitting_without_each_person(n_features):
     X, Y, root = X - share @ X, Y - share @ Y, np.sqrt(share)[:, None]
     penalties = np.array([0.01, 3])
 
-    paths = ridge_path(X, Y * root, root, people, penalties)
+    path = RidgePath(X, Y * root, root, penalties)
 
-    for penalty, duals, errors in zip(penalties, *paths, strict=True):
-        assert_allclose((root * duals).T @ X, Ridge(penalty).fit(X, Y, share).coef_, atol=1e-9)
+    misses = path.misses(rows_by_size(people))
+    for penalty, gain, errors in zip(penalties, path.gains, misses, strict=True):
+        coef = np.linalg.multi_dot([path.moments.T * gain, *path.axes])
+        assert_allclose(coef, Ridge(penalty).fit(X, Y, share).coef_, atol=1e-9)
         for out in people == np.arange(8)[:, None]:
             refit = Ridge(penalty).fit(X[~out], Y[~out], share[~out])
             assert_allclose((errors / root)[out], Y[out] - refit.predict(X[out]), atol=1e-8)

@@ -287,13 +287,11 @@ def evaluate(
     folds = walker_folds(data, cv, rng)
     model = fitting.fit_by_person(estimator, data)  # First, so that errors number samples as given.
     estimator = fitting.with_features_of(model, estimator)
-    label_sets = targets if classes is None else classes[targets]
     if _is_a_covariate(data, truth, classes):  # A model would learn from rounding errors alone.
-        guess = np.average(truth, weights=data.weights) if classes is None else classes[0]
-        predicted = np.full_like(label_sets, guess)
+        guess = np.average(truth, weights=data.weights) if classes is None else 0
+        guesses = np.full_like(targets, guess)
     else:
-        predicted = fitting.predict_held_out(estimator, data, label_sets, folds, n_jobs)
-    guesses = predicted if classes is None else np.searchsorted(classes, predicted)
+        guesses = fitting.predict_held_out(estimator, data, targets, classes, folds, n_jobs)
 
     weights = data.weights
     all_terms = (
@@ -304,6 +302,7 @@ def evaluate(
     null_scores = np.array([scores.score_from(terms.sum(axis=0), classes) for terms in all_terms])
     n_as_good = 1 + np.count_nonzero(null_scores >= estimate.value - _TIE)
     guess = guesses[0]
+    predicted = guess if classes is None else classes[guess]
     error = float(np.average(abs(truth - guess) if classes is None else truth != guess, 0, weights))
     return StyleEvaluation(
         method=fitting.method_of(model),
@@ -316,7 +315,7 @@ def evaluate(
         mean_absolute_error=error if classes is None else None,
         confusion=None if classes is None else scores.confusion_table(truth, guess, classes),
         predictions=pd.DataFrame(
-            {"person": data.ids, "fold": folds, "target": data.y, "predicted": predicted[0]}
+            {"person": data.ids, "fold": folds, "target": data.y, "predicted": predicted}
         ),
         model=model,
     )

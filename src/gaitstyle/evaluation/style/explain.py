@@ -172,7 +172,7 @@ def trajectory_importance(
     # To the discriminant, a walk that is drawn twice is one of twice the weight, and cheaper so.
     as_weights = model.method_ == "discriminant" and is_ours(estimator)
     jobs = ((estimator, _drawn(data, times[people], as_weights)) for times in draws.astype(int))
-    shares = np.array(parallel_map(_importance, jobs, n_jobs))
+    shares = np.array(parallel_map(_importance, jobs, n_jobs, threads=is_ours(estimator)))
     ranks = (-shares).argsort(axis=1).argsort(axis=1)
     top_rate = ((ranks < _TOP) & (shares > 0)).mean(axis=0)
 

@@ -85,27 +85,39 @@ def with_features_of(model: BaseEstimator, estimator: BaseEstimator) -> BaseEsti
 def predict_held_out(
     estimator: BaseEstimator,
     data: Labelled,
-    label_sets: np.ndarray,
+    targets: np.ndarray,
+    classes: np.ndarray | None,
     folds: Ints,
     n_jobs: int | None,
 ) -> np.ndarray:
-    """Return each walker's prediction by a fit to the other folds, for each row of `label_sets`.
+    """Return each walker's prediction by a fit to the other folds, for each row of `targets`.
 
-    The first row holds the true labels, and the others hold shuffled ones.
+    Targets and predictions are indices into `classes`, or grades where `classes` is None.
     """
     estimator, data = shared_steps(estimator, data)
+    threads = is_ours(estimator)
+    # Numbers are quicker than text, and to our classifier only its class weights need names.
+    if threads and not isinstance(getattr(estimator, "class_weight", None), dict):
+        classes = None
+    label_sets = targets if classes is None else classes[targets]
     splits = [(np.flatnonzero(folds != k), np.flatnonzero(folds == k)) for k in np.unique(folds)]
     jobs = (
         (estimator, data.take(train), label_sets[:, train], data.take(test))
         for train, test in splits
     )
     results = parallel_map(
-        _predict_fold, jobs, n_jobs, title="Folds", total=len(splits), progress=None
+        _predict_fold,
+        jobs,
+        n_jobs,
+        title="Folds",
+        total=len(splits),
+        progress=None,
+        threads=threads,
     )
     predicted = np.empty_like(label_sets)
     for (_, test), result in zip(splits, results, strict=True):
         predicted[:, test] = result
-    return predicted
+    return predicted if classes is None else np.searchsorted(classes, predicted)
 
 
 def shared_steps(estimator: BaseEstimator, data: Labelled) -> tuple[BaseEstimator, Labelled]:
@@ -131,12 +143,11 @@ def _predict_fold(
     to_fit = np.flatnonzero((label_sets != label_sets[:, :1]).any(axis=1))
     if not isinstance(estimator, Pipeline):  # Then the adjustment is the same for all labels.
         estimator, train, test = _adjust(estimator, train, test)
-    shuffles = to_fit[to_fit > 0]
-    if is_ours(estimator) and len(shuffles):
-        predicted[shuffles] = estimator.predict_relabelled(
-            train.X, label_sets[shuffles], test.X, train.sample_weight, train.people
+    if is_ours(estimator) and len(to_fit):
+        predicted[to_fit] = estimator.predict_relabelled(
+            train.X, label_sets[to_fit], test.X, train.sample_weight, train.people
         )
-        to_fit = to_fit[to_fit == 0]
+        return predicted
     for i in to_fit:
         model, relabelled, tested = _adjust(estimator, train._replace(y=label_sets[i]), test)
         predicted[i] = fit_by_person(model, relabelled).predict(tested.X)

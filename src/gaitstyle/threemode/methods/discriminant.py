@@ -17,7 +17,7 @@ with sample weights s that sum to 1. The candidates are averaged with the votes
 where L is the squared error on held-out people over the targets' variance, and pi the prior odds.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import chain
 from typing import NamedTuple
 
@@ -25,7 +25,8 @@ import numpy as np
 
 from gaitstyle.core import Floats, Ints, fourier_basis
 from gaitstyle.threemode.methods.mirror import Mirror
-from gaitstyle.threemode.methods.ridge import ridge_path
+from gaitstyle.threemode.methods.ridge import RidgePath, rows_by_size
+from gaitstyle.threemode.methods.span import Span
 from gaitstyle.threemode.methods.task import Rule, Task, apply_rule
 
 # Walking holds next to nothing above 6 Hz, at about one stride a second.
@@ -80,27 +81,21 @@ class Prepared(NamedTuple):
     variance: Floats
     share: Floats  # The walkers' weights, which sum to 1.
     target_mean: Floats  # (problems, 1, outputs)
-    # The centred targets, a row for each problem's every output, are ``loadings @ span.T``.
-    span: Floats
-    loadings: Floats
+    span: Span  # Of the centred targets.
     mirror: Mirror
 
 
 class Candidates(NamedTuple):
-    """The ridge regressions of one feature set on the columns of the span, at each penalty."""
+    """The ridge regressions of one feature set, summed over its penalties by their votes."""
 
     chosen: FeatureSet
     scale: Floats
-    table: Floats  # (walkers, features): what they were fitted to.
+    axes: list[Floats]  # As in :class:`RidgePath`.
+    moments: Floats  # (problems, outputs, modes)
+    slopes: Floats  # The coefficients on the modes, of the same shape.
+    misses: Floats  # What the caller asked of the held-out residuals.
     penalties: Floats
-    duals: Floats  # (penalties, walkers, columns), as :func:`ridge_path` gives them
-    misses: Floats
     votes: Floats  # (penalties, problems)
-
-    def blend(self, loadings: Floats) -> Floats:
-        """Return the map from each penalty's every column to each problem's every output."""
-        votes = self.votes.T.repeat(len(loadings) // self.votes.shape[1], axis=0)
-        return (votes[..., None] * loadings[:, None]).reshape(len(loadings), -1)
 
 
 def learn(task: Task, people: Ints, names: Sequence[str]) -> Rule:
@@ -146,10 +141,9 @@ def prepare(task: Task, people: Ints, names: Sequence[str]) -> Prepared:
     features -= mean
     variance = np.einsum("k,khm,khm->hm", share, features, features) + rounding_variance(mean)
     target_mean = (share @ task.targets)[:, None]
-    # Ridge regression is linear in its targets, so it runs on the fewest columns that span them.
-    span, loadings = _span(task.targets - target_mean, people)
+    span = Span(task.targets - target_mean, people, np.sqrt(share)[:, None])
     mirror = Mirror(mean, names)
-    return Prepared(basis, features, mean, variance, share, target_mean, span, loadings, mirror)
+    return Prepared(basis, features, mean, variance, share, target_mean, span, mirror)
 
 
 def time_basis(n_frames: int, n_harmonics: int = _HARMONICS) -> Floats:
@@ -179,28 +173,35 @@ def _scale(variance: Floats, features: FeatureSet) -> Floats:
     return np.sqrt(squares * (variance[:, features.trajectories] / squares).sum())
 
 
-def candidates(task: Task, data: Prepared, people: Ints) -> Iterator[Candidates]:
-    """Fit each feature set at each of its penalties, and give every fit its vote."""
+def candidates(
+    task: Task, data: Prepared, people: Ints, summarize: Callable[[Floats], Floats]
+) -> Iterator[Candidates]:
+    """Fit each feature set at each of its penalties, and give every fit its vote.
+
+    `summarize` is linear, and takes held-out residuals from the columns of the span to what the
+    caller needs of them: (problems, outputs, n).
+    """
     n_problems, n_walkers, _ = task.targets.shape
-    root = np.sqrt(data.share)[:, None]
-    span = root * data.span
+    root, by_size = np.sqrt(data.share)[:, None], rows_by_size(people)
 
     def squares(columns: Floats) -> Floats:
-        """Return each problem's sum of squares, from (..., walkers, columns of the span)."""
-        by_output = np.vecdot(data.loadings @ (columns.mT @ columns), data.loadings)
-        return by_output.reshape(*columns.shape[:-2], n_problems, -1).sum(axis=-1)
+        return np.einsum("brr->b", data.span.products(columns, columns))
 
-    spread = squares(span) + np.finfo(float).tiny
+    spread = squares(data.span.columns) + np.finfo(float).tiny
     close_enough = _CLOSE_ENOUGH["grades" if task.contrasts is None else "classes"]
     for chosen in chain(*feature_sets(*data.mirror.signs.shape).values()):
         scale = _scale(data.variance, chosen)
         table = data.mirror.damp(data.features[..., chosen.trajectories] / scale, chosen.asymmetry)
-        table = table.reshape(n_walkers, -1)
         penalties = chosen.penalties / (people.max() + 1)
-        duals, misses = ridge_path(table, span, root, people, penalties)
-        losses = squares(misses) / spread
-        votes = chosen.odds / len(penalties) / (losses + close_enough) ** _SHARPNESS
-        yield Candidates(chosen, scale, table, penalties, duals, misses, votes)
+        path = RidgePath(table.reshape(n_walkers, -1), data.span.columns, root, penalties)
+        votes, missed = np.empty((len(penalties), n_problems)), np.zeros(())
+        for vote, misses in zip(votes, path.misses(by_size), strict=True):
+            loss = squares(misses) / spread
+            vote[:] = chosen.odds / len(penalties) / (loss + close_enough) ** _SHARPNESS
+            missed = missed + vote[:, None, None] * summarize(misses)
+        moments = data.span.expand(path.moments)
+        slopes = np.dot(votes.T, path.gains)[:, None] * moments
+        yield Candidates(chosen, scale, path.axes, moments, slopes, missed, penalties, votes)
 
 
 def _blend_ridges(task: Task, data: Prepared, people: Ints) -> tuple[Floats, Floats, Floats]:
@@ -217,33 +218,21 @@ def _blend_ridges(task: Task, data: Prepared, people: Ints) -> tuple[Floats, Flo
     n_problems, n_walkers, n_outputs = task.targets.shape
     root = np.sqrt(data.share)[:, None]
     coef = np.zeros((n_problems, n_outputs, *data.mean.shape))
-    errors = np.zeros((n_problems * n_outputs, n_walkers))
+    errors = np.zeros((n_problems, n_outputs, n_walkers))
     log_penalty, total = np.zeros((2, n_problems))
-    for fits in candidates(task, data, people):
+    for fits in candidates(task, data, people, data.span.expand):
         total += fits.votes.sum(axis=0)
         log_penalty += np.log(fits.penalties) @ fits.votes
-        blend = fits.blend(data.loadings)
-        errors += blend @ fits.misses.mT.reshape(-1, n_walkers)
-        duals = (fits.duals * root).mT.reshape(-1, n_walkers)
-        template = np.linalg.multi_dot([blend, duals, fits.table])
+        errors += fits.misses
+        template = np.linalg.multi_dot(
+            [fits.slopes.reshape(n_problems * n_outputs, -1), *fits.axes]
+        )
         template = template.reshape(n_problems, n_outputs, *fits.scale.shape)
         template = data.mirror.damp(template, fits.chosen.asymmetry) / fits.scale
         coef[..., fits.chosen.trajectories] += template
 
-    errors = errors.reshape(n_problems, n_outputs, n_walkers).mT / root / total[:, None, None]
+    errors = errors.mT / root / total[:, None, None]
     return coef / total[:, None, None, None], errors, np.exp(log_penalty / total)
-
-
-def _span(targets: Floats, people: Ints) -> tuple[Floats, Floats]:
-    """Factor the targets, with a row for each problem's every output, as ``loadings @ span.T``."""
-    rows = targets.mT.reshape(-1, len(people))
-    first_walks = np.unique(people, return_index=True)[1]
-    by_person = rows[:, first_walks]
-    if len(first_walks) < len(rows) and np.array_equal(by_person[:, people], rows):
-        return np.eye(len(first_walks))[people], by_person
-    if len(people) < len(rows):
-        return np.eye(len(people)), rows
-    return rows.T, np.eye(len(rows))
 
 
 def mean_of_others(targets: Floats, share: Floats, people: Ints) -> Floats:

@@ -1,58 +1,79 @@
 """Ridge regression at many penalties, with each person left out in closed form."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from gaitstyle.core import Floats, Ints
 
+# Rounding leaves the variances of empty modes around 0. Their scores are scaled by the root of
+# this and their axes by its inverse, so its size is of no account.
+_LEAST_VARIANCE = 1e-30
 
-def ridge_path(
-    features: Floats, targets: Floats, root: Floats, people: Ints, penalties: Floats
-) -> tuple[Floats, Floats]:
-    r"""Solve a ridge regression at each penalty, with everybody and without each person.
 
-    With the hat matrix :math:`H = X (X^\top X + \lambda I)^{-1} X^\top` and the residuals
-    :math:`r = (I - H) y`, a fit without person p misses that person's walks by
+class RidgePath:
+    r"""Ridge regressions on the principal modes of the features, where each is a gain a mode.
 
-    .. math:: e_p = (I - H_{pp})^{-1} r_p
+    With the scores S, the variances v and the axes A of the modes, the coefficients at the penalty
+    :math:`\lambda` are :math:`y^\top S \, \mathrm{diag}(g) \, A`, for gains
+    :math:`g = 1 / (v + \lambda)`.
 
     Parameters
     ----------
     features : ndarray of shape (walkers, features)
         Centred on their weighted mean.
     targets : ndarray of shape (walkers, columns)
-        Multiplied by `root`.
+        Centred likewise, and multiplied by `root`.
     root : ndarray of shape (walkers, 1)
         The square roots of sample weights that sum to 1.
-    people : ndarray of shape (walkers,)
     penalties : ndarray of shape (penalties,)
 
-    Returns
-    -------
-    duals, errors : ndarray of shape (penalties, walkers, columns)
-        ``features.T @ (root * duals)`` are the coefficients, and ``errors / root`` the
-        held-out residuals.
+    Attributes
+    ----------
+    moments : ndarray of shape (modes, columns)
+        The products of the scores and the targets.
+    gains : ndarray of shape (penalties, modes)
+    axes : list of ndarray
+        The factors of A, (modes, features), which is cheaper to apply than to form.
     """
-    features = features * root
-    if len(features) < features.shape[1]:
-        variances, vectors = np.linalg.eigh(features @ features.T)
-        scores = vectors * np.sqrt(np.maximum(variances, 0))
-    else:
-        variances, vectors = np.linalg.eigh(features.T @ features)
-        scores = features @ vectors
-    # The hat matrix is scores @ diag(gain) @ scores.T; the intercept is not penalised.
-    scores = np.hstack([scores, root])
-    gains = np.column_stack([1 / (variances + penalties[:, None]), np.ones(len(penalties))])
-    moments = scores.T @ targets
-    residuals = np.stack([targets - scores @ (gain[:, None] * moments) for gain in gains])
 
-    errors = np.empty_like(residuals)
+    def __init__(self, features: Floats, targets: Floats, root: Floats, penalties: Floats) -> None:
+        features = features * root
+        if len(features) < features.shape[1]:
+            variances, vectors = np.linalg.eigh(features @ features.T)
+            lengths = np.sqrt(np.maximum(variances, _LEAST_VARIANCE))
+            self._scores, self.axes = vectors * lengths, [(vectors / lengths).T, features]
+        else:
+            variances, vectors = np.linalg.eigh(features.T @ features)
+            self._scores, self.axes = features @ vectors, [vectors.T]
+        self._targets, self._root = targets, root
+        self.moments = self._scores.T @ targets
+        self.gains = 1 / (variances + penalties[:, None])
+
+    def misses(self, people: list[Ints]) -> Iterator[Floats]:
+        r"""Yield at each penalty the held-out residuals times `root`, (walkers, columns).
+
+        With the hat matrix :math:`H = S \, \mathrm{diag}(g) \, S^\top` and the residuals
+        :math:`r = (I - H) y`, a fit without person p misses that person's walks by
+
+        .. math:: e_p = (I - H_{pp})^{-1} r_p
+
+        `people` is as :func:`rows_by_size` gives it.
+        """
+        # The intercept is one more mode, which is not penalised.
+        with_intercept = np.hstack([self._scores, self._root])
+        own_scores = [with_intercept[rows] for rows in people]
+        for gain in self.gains:
+            errors = self._targets - self._scores @ (gain[:, None] * self.moments)
+            for rows, own in zip(people, own_scores, strict=True):
+                errors[rows] = _leave_out(own, np.append(gain, 1), errors[rows])
+            yield errors
+
+
+def rows_by_size(people: Ints) -> list[Ints]:
+    """Return the rows (people, walks) of those with equally many walks, to be solved together."""
     order, sizes = np.argsort(people, kind="stable"), np.bincount(people)
-    for size in np.unique(sizes):  # People with equally many walks are solved together.
-        rows = order[sizes[people[order]] == size].reshape(-1, size)
-        own = scores[rows]
-        for gain, residual, error in zip(gains, residuals, errors, strict=True):
-            error[rows] = _leave_out(own, gain, residual[rows])
-    return residuals / penalties[:, None, None], errors
+    return [order[sizes[people[order]] == size].reshape(-1, size) for size in np.unique(sizes)]
 
 
 def _leave_out(scores: Floats, gain: Floats, residuals: Floats) -> Floats:

@@ -1,0 +1,76 @@
+"""The targets of many problems, as combinations of a few columns."""
+
+from itertools import chain
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from gaitstyle.core import Floats, Ints
+from gaitstyle.threemode.methods.ridge import rows_by_size
+
+# A singular value below this share of the largest is a rounding error.
+_NEGLIGIBLE = 1e-12
+
+
+class Span:
+    """Ridge regression is linear in its targets, so it runs on the fewest columns that span them.
+
+    Shuffles move a person's labels together, so that a column or two a person span any number of
+    them. With fewer problems than that, the columns are the targets themselves.
+
+    Parameters
+    ----------
+    targets : ndarray of shape (problems, walkers, outputs)
+    people : ndarray of shape (walkers,)
+    root : ndarray of shape (walkers, 1)
+        The square roots of the sample weights.
+
+    Attributes
+    ----------
+    columns : ndarray of shape (walkers, columns)
+        Multiplied by `root`.
+    """
+
+    def __init__(self, targets: Floats, people: Ints, root: Floats) -> None:
+        self._shape = len(targets), targets.shape[2]
+        rows = targets.mT.reshape(-1, len(people))
+        columns, self._loadings = _factor(rows, people)
+        self.columns = root * columns
+        # A person's column is 0 for everybody else.
+        self._sparse = self.columns if self._loadings is None else csr_array(self.columns)
+
+    def expand(self, values: Floats) -> Floats:
+        """Turn what is linear in the targets from (n, columns) to (problems, outputs, n)."""
+        rows = values.T if self._loadings is None else self._loadings @ values.T
+        return rows.reshape(*self._shape, len(values))
+
+    def products(self, values: Floats, others: Floats | None = None) -> Floats:
+        """Return each problem's sums of products of `others`, by default the targets, and `values`.
+
+        Both have the shape (walkers, columns), and the result (problems, outputs, outputs).
+        """
+        others = self._sparse if others is None else others
+        if self._loadings is None:
+            left, right = self.expand(others), self.expand(values)
+        else:
+            left, right = self._loadings.reshape(*self._shape, -1), self.expand(others.T @ values)
+        return np.einsum("brk,bsk->brs", left, right)
+
+
+def _factor(rows: Floats, people: Ints) -> tuple[Floats, Floats | None]:
+    """Factor `rows` as ``loadings @ columns.T``; return the columns, and the loadings unless I."""
+    first_walks = np.unique(people, return_index=True)[1]
+    if len(rows) <= len(first_walks):
+        return rows.T, None
+    by_person = rows[:, first_walks]
+    if np.array_equal(by_person[:, people], rows):
+        return np.eye(len(first_walks))[people], by_person
+    columns: list[np.ndarray] = []
+    for walks in chain(*rows_by_size(people)):
+        _, values, patterns = np.linalg.svd(rows[:, walks], full_matrices=False)
+        for pattern in patterns[values >= _NEGLIGIBLE * values[0]]:
+            columns.append(np.bincount(walks, pattern, minlength=len(people)))
+    if len(rows) <= len(columns):
+        return rows.T, None
+    basis = np.column_stack(columns)
+    return basis, rows @ basis
