@@ -4,6 +4,7 @@ With ``--hour``, also read an hour at 250 Hz with 100 markers (4 GB of disk, 6 G
 """
 
 import json
+import os
 import struct
 import subprocess
 import sys
@@ -68,6 +69,52 @@ def real_files():
         yield name.removeprefix("../"), read(path).n_frames, f"{1e3 * ours:.1f}", peer, ratio
 
 
+def write_trc(path, n_frames, n_points=100):
+    """Write markers at 250 Hz, which repeat every 1,000 frames."""
+    block = np.random.default_rng(0).uniform(1, 2000, (1000, 3 * n_points)).round(3)
+    rows = ["\t".join(map(str, row)) for row in block.tolist()]
+    with path.open("w") as file:
+        names = "\t\t\t".join(f"M{i}" for i in range(n_points))
+        file.write(f"DataRate\tUnits\n250\tmm\nFrame#\tTime\t{names}\n")
+        file.writelines(f"{i + 1}\t{i / 250}\t{rows[i % 1000]}\n" for i in range(n_frames))
+
+
+def write_long_files(folder):
+    """Write long files, most by repeating a real one; yield each with its peer."""
+    formats = data_folder() / "formats"
+
+    def repeated(name, n_header, n_times):
+        lines = (formats / name).read_text().splitlines()
+        path = folder / Path(name).name
+        path.write_text("\n".join(lines[:n_header] + lines[n_header:] * n_times) + "\n")
+        return path, REAL_FILES[name]
+
+    write_trc(path := folder / "long.trc", 20_000)
+    yield "TRC, 100 markers", path, with_pandas(sep="\t", skiprows=3, header=None)
+    yield "Qualisys TSV", *repeated("qualisys_tsv/miningsuite/walk.tsv", 10, 60)
+    yield "Kinect text", *repeated("../kinect/original/Data/Person001/1.txt", 0, 30)
+
+    table = pd.read_csv(formats / "mediapipe_csv/generated/single_gait_mediapipe.csv")
+    table = pd.concat([table] * 30, ignore_index=True).assign(frame_index=lambda t: t.index)
+    table.to_csv(path := folder / "long.csv", index=False)
+    yield "MediaPipe CSV", path, with_pandas()
+    table.iloc[::50, 1:5] = np.nan
+    table.to_csv(path, index=False, na_rep="-")
+    yield "the same, with dashes for gaps", path, with_pandas(na_values="-")
+
+    poses = with_json(formats / "alphapose/pose2gait/alphapose-results.json")[0] * 60
+    poses = [pose | {"image_id": f"{i}.jpg"} for i, pose in enumerate(poses)]
+    (path := folder / "long.json").write_text(json.dumps(poses))
+    yield "AlphaPose JSON", path, ("json, no tracking", with_json)
+
+
+def long_files(folder):
+    for name, path, (peer, theirs) in write_long_files(folder):
+        ours, other = (seconds(partial(way, path), budget=1.5) for way in (read, theirs))
+        size = f"{path.stat().st_size / 1e6:.0f}"
+        yield name, size, f"{1e3 * ours:.0f}", peer, f"{other / ours:.1f}x"
+
+
 def measured(name, size, work):
     return name, size, f"{1e3 * seconds(work, budget=0.3):.1f}", f"{peak_megabytes(work):.1f}"
 
@@ -115,28 +162,33 @@ def an_hour(folder):
         header = struct.pack("<2B5HfHHf", 2, 80, n_points, 0, 1, 65535, 0, -1, 3, 0, 250)
         file.write(header.ljust(512, b"\0") + bytes([1, 80, 1, 84]).ljust(512, b"\0"))
         file.writelines([block.astype("<f4").tobytes()] * (n_frames // 1000))
-    rows = ["\t".join(map(str, row)) for row in block[..., :3].reshape(1000, -1).tolist()]
-    with trc.open("w") as file:
-        names = "\t\t\t".join(f"M{i}" for i in range(n_points))
-        file.write(f"DataRate\tUnits\n250\tmm\nFrame#\tTime\t{names}\n")
-        file.writelines(f"{i + 1}\t{i / 250}\t{rows[i % 1000]}\n" for i in range(n_frames))
-    code = (
+    write_trc(trc, n_frames, n_points)
+    ours = (
         "import resource as r, sys, gaitstyle; r.setrlimit(r.RLIMIT_DATA, (6 * 10**9,) * 2);"
         f"assert gaitstyle.read(sys.argv[1]).n_frames == {n_frames}"
     )
-    for path in (c3d, trc):
+    bare = r"import sys, pandas; pandas.read_csv(sys.argv[1], sep='\t', skiprows=3, header=None)"
+    for name, path, code in (("C3D", c3d, ours), ("TRC", trc, ours), ("TRC by pandas", trc, bare)):
         work = partial(subprocess.run, [sys.executable, "-c", code, path], check=True)
-        yield path.name, f"{path.stat().st_size / 1e9:.1f}", f"{seconds(work):.1f}"
+        before = os.times()
+        elapsed = seconds(work, most=1)
+        after = os.times()
+        busy = after.children_user + after.children_system
+        busy -= before.children_user + before.children_system
+        yield name, f"{path.stat().st_size / 1e9:.1f}", f"{elapsed:.1f}", f"{busy:.1f}"
 
 
 def main():
     print_table("Reading real files", ["file", "frames", "ms", "beside", "ratio"], real_files())
     print_table("A new process and its first C3D file", ["code", "ms"], first_read())
     with tempfile.TemporaryDirectory() as folder:
+        header = ["long file", "MB", "ms", "beside", "ratio"]
+        print_table("Reading long files", header, long_files(Path(folder)))
+    with tempfile.TemporaryDirectory() as folder:
         print_table("Growth with size", ["call", "size", "ms", "peak MB"], growth(Path(folder)))
         if "--hour" in sys.argv:
-            title = "An hour at 250 Hz with 100 markers, under a cap of 6 GB"
-            print_table(title, ["file", "GB", "s"], an_hour(Path(folder)))
+            title = "An hour at 250 Hz with 100 markers; ours under a cap of 6 GB"
+            print_table(title, ["file", "GB", "s", "CPU s"], an_hour(Path(folder)))
 
 
 if __name__ == "__main__":

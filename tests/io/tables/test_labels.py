@@ -86,3 +86,10 @@ def test_a_sheet_of_notes_is_passed_over(tmp_path):
         pd.DataFrame({"Notes": ["Spring"]}).to_excel(book, sheet_name="About", index=False)
         pd.DataFrame({"id": ["P1"], "sex": ["F"]}).to_excel(book, sheet_name="Data", index=False)
     assert list(io.read_table(tmp_path / "book.xlsx")) == ["id", "sex"]
+
+
+def test_only_the_first_rows_are_looked_at_if_asked(save):
+    path = save("people.csv", f'Spring study\n\n{CLEAN}012,"never closed\n')
+    assert io.read_table(path, n_rows=4)["id"].tolist() == ["007", "010"]
+    with pytest.raises(ReadError, match="never closed"):
+        io.read_table(path, n_rows=99)

@@ -6,6 +6,7 @@ from numpy.testing import assert_array_equal
 
 import gaitstyle as gs
 from gaitstyle.core import ReadError
+from gaitstyle.io.text.numbers import GAP_MARKS, is_missing
 
 N_ROWS = 1500
 VALUES = np.arange(1, 4 * N_ROWS + 1).reshape(N_ROWS, 2, 2) / 4
@@ -77,3 +78,13 @@ def test_a_long_table_whose_point_is_called_na(save):
     recording = gs.read(save("t.csv", "".join(["frame,marker,x,y\n", *rows])), 30)
     assert recording.names == ("NA", "knee")
     assert_array_equal(recording.point("NA")[:, 0], np.arange(N_ROWS) + 1)
+
+
+@pytest.mark.parametrize("mark", GAP_MARKS)
+def test_usual_marks_for_a_gap_spare_the_parser_of_single_cells(save, monkeypatch, mark):
+    assert is_missing(mark)
+    monkeypatch.delattr("gaitstyle.io.text.grid.to_numbers")
+    expected = VALUES.copy()
+    expected[700] = [[1, 2], [np.nan, np.nan]]
+    path = save("t.csv", table(row=f"slow,700,1,2,{mark},{mark}"))
+    assert_array_equal(gs.read(path, 30).positions, expected)

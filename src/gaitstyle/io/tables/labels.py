@@ -166,7 +166,7 @@ def _to_frame(numbered: dict[int, list[str]]) -> pd.DataFrame:
 
 
 def _filled(row: list[str]) -> int:
-    return sum(map(bool, row))
+    return len(row) - row.count("")
 
 
 def _header_index(rows: list[list[str]]) -> int:

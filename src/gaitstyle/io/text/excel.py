@@ -14,7 +14,7 @@ from warnings import catch_warnings
 from gaitstyle.core import ReadError
 from gaitstyle.io.limits import MAX_DOCUMENT_BYTES, MAX_TABLE_CELLS, check_limit
 
-_CELL = re.compile(rb'\br=["\']([A-Za-z]{1,9})(\d{1,12})["\']')
+_CELL = re.compile(rb'r(?<=\br)=["\']([A-Za-z]{1,9})(\d{1,12})["\']')  # a literal first
 
 
 class Workbook:

@@ -14,7 +14,7 @@ from gaitstyle.core import Floats, ReadError
 from gaitstyle.io import limits
 from gaitstyle.io.text.cells import BLANK, split
 from gaitstyle.io.text.lines import Lines
-from gaitstyle.io.text.numbers import to_numbers
+from gaitstyle.io.text.numbers import GAP_MARKS, to_numbers
 
 # pandas spends as long on setting up a column as on some 200 of its cells. So a block of fewer
 # rows than this is faster to parse as one long column.
@@ -225,6 +225,7 @@ def _read_csv(text: str, delimiter: str, **options: Any) -> pd.DataFrame:
         sep=delimiter,
         decimal="," if delimiter != "," and "." not in text and "," in text else ".",
         header=None,
+        na_values=GAP_MARKS,
         skipinitialspace=True,
         low_memory=False,
         **options,

@@ -12,6 +12,11 @@ _MISSING = re.compile(
     r"|#[a-z/0]+[!?]",  # a spreadsheet's errors
     re.IGNORECASE,
 )
+#: The commonest of those that pandas does not know by itself.
+GAP_MARKS = (
+    *("-", "--", "---", ".", "?", "na", "NAN", "none"),
+    *("-nan(ind)", "#DIV/0!", "#NUM!", "#REF!", "#VALUE!"),
+)
 # Python reads the digits of any script, but only its own signs and marks.
 _TO_ASCII = str.maketrans("\u2212\uff0d\uff0e\uff0c\u00a0\u202f\u2019", "--.,  '")
 
