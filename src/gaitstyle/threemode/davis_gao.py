@@ -42,6 +42,8 @@ from gaitstyle.core import Bools, Floats
 #: The descent stops when the gradient has fallen to this share of the targets' norm.
 TOLERANCE = 1e-10
 MAX_STEPS = 20_000
+#: A trace of ridge keeps nnls from cycling on trajectories that repeat each other.
+RIDGE = 1e-6
 # Squaring a matrix leaves singular values below this share of the largest as rounding noise.
 _RESOLUTION = 1e-7
 
@@ -245,8 +247,7 @@ def solve_exactly(deltas: Floats, targets: Floats, omega: Floats) -> Floats:
     """Return the optimum that :func:`descend` approaches, by non-negative least squares."""
     deltas, scales = unit_columns(deltas, omega)
     root, n_trajectories = np.sqrt(omega), deltas.shape[1]
-    # A trace of ridge keeps nnls from cycling on trajectories that repeat each other.
-    design = np.vstack([root[:, None] * deltas, 1e-6 * np.eye(n_trajectories)])
+    design = np.vstack([root[:, None] * deltas, RIDGE * np.eye(n_trajectories)])
     wanted = np.concatenate([root * targets, np.zeros(n_trajectories)])
     return nnls(design, wanted, maxiter=100 * n_trajectories)[0] * scales
 
@@ -294,12 +295,15 @@ def unit_columns(deltas: Floats, omega: Floats) -> tuple[Floats, Floats]:
     """Return `deltas` (..., K, M) with columns of weighted norm 1, and the factors (..., M).
 
     Deltas grow with the square of a trajectory's amplitude, and so span many orders of magnitude.
-    A trajectory that does not move gets the factor 0.
     """
-    norms = np.sqrt(np.einsum("...k,...ki,...ki->...i", omega, deltas, deltas))
-    moves = norms > _RESOLUTION**2 * norms.max(axis=-1, keepdims=True)
-    scales = np.divide(1, norms, out=np.zeros_like(norms), where=moves)
+    scales = unit_factors(np.sqrt(np.einsum("...k,...ki,...ki->...i", omega, deltas, deltas)))
     return deltas * scales[..., None, :], scales
+
+
+def unit_factors(norms: Floats) -> Floats:
+    """Return one over the deltas' `norms` (..., M), and 0 for a trajectory that does not move."""
+    moves = norms > _RESOLUTION**2 * norms.max(axis=-1, keepdims=True)
+    return np.divide(1, norms, out=np.zeros_like(norms), where=moves)
 
 
 def steps_to_zero(weights: Floats, direction: Floats) -> Floats:

@@ -298,7 +298,7 @@ class ExpressiveEstimator(WalkerEstimator):
     def _learn_many(self, task: Task, people: Ints, hold_out: bool) -> Rule:
         if self.method_ == "discriminant":
             return discriminant.learn(task, people, self.names_)
-        return three_mode.learn_many(task, people, self._settings(), self._layout(), hold_out)
+        return three_mode.learn_many(task, people, self._settings(), hold_out)
 
     def _test_outputs(self, task: Task, people: Ints, test: Floats) -> Floats:
         """Return the outputs (problems, test walkers, outputs) of each problem's rule."""
@@ -312,7 +312,9 @@ class ExpressiveEstimator(WalkerEstimator):
         n_walkers, n_frames, n_trajectories = training.walkers.shape
         if self.method_ == "discriminant":  # It keeps about a quarter of the frames, as harmonics.
             return chunks(n_sets, n_outputs * (2 * n_walkers + n_frames * n_trajectories // 4))
-        return chunks(n_sets, n_outputs * n_trajectories * (n_walkers + n_frames))
+        return chunks(
+            n_sets, n_trajectories * (n_outputs * (n_walkers + n_frames) + n_trajectories)
+        )
 
     @one_blas_thread()
     def _outputs(self, walkers: Floats) -> Floats:

@@ -68,7 +68,9 @@ def search_modal_fits(
         people = look_alike_groups(walkers, G[codes], in_doubt=False)
     task = Task(walkers, G[codes][None], omega[None], G)
     shrinkages = np.array([_LEARNED, _UNIFORM])
-    estimates, weights = cross_validate(task, people, solver, np.array(modal_fits), shrinkages)
+    (estimates,), (weights,) = cross_validate(
+        task, people[None], solver, np.array(modal_fits), shrinkages
+    )
     prototypes = np.array([walkers[codes == code].mean(axis=0).T for code in (0, 1)])
     cube, mean = davis_gao.centered_cube(prototypes)
 

@@ -93,17 +93,27 @@ def test_the_descent_reaches_the_optimum_of_nnls(seed, n_trajectories, n_walkers
     deltas, omega = deltas.mT, rng.uniform(0.1, 1, (3, n_walkers))
 
     together = three_mode_batched.descend(deltas, targets, omega, np.full(3, 1e-3))
+    exact = three_mode_batched.solve_exactly(deltas, targets, omega)
 
-    for problem, batched in zip(zip(deltas, targets, omega, strict=True), together, strict=True):
+    for i, problem in enumerate(zip(deltas, targets, omega, strict=True)):
         a, b, root = *problem[:2], np.sqrt(problem[2])
         best = nnls(root[:, None] * a / np.linalg.norm(a, axis=0), root * b, maxiter=10_000)[1]
         for found in (
             davis_gao.descend(*problem, 1e-3),
             davis_gao.solve_exactly(*problem),
-            batched,
+            together[i],
+            exact[i],
         ):
             assert (found >= 0).all()
             assert davis_gao.cost(found, *problem) ** 0.5 == pytest.approx(best, abs=1e-5)
+
+
+def test_the_batched_solver_takes_a_wide_table_of_one_repeated_column():
+    rng = np.random.default_rng(0)
+    column = rng.normal(size=(1, 30))
+    deltas = column[..., None] * rng.uniform(1, 9, 1000)
+    weights = three_mode_batched.solve_exactly(deltas, column, np.ones((1, 30)))
+    assert_allclose(deltas[0] @ weights[0], column[0], atol=1e-6)
 
 
 def test_the_gradient_is_the_slope_of_the_cost():
@@ -123,9 +133,9 @@ def test_the_batched_path_equals_the_plain_one(noisy, solver, n_classes):
         contrasts[rng.integers(n_classes, size=(3, 60))] if n_classes else rng.random((3, 60, 1))
     )
     task = Task(X.reshape(60, 20, 26), targets, rng.uniform(0.1, 1, (3, 60)), contrasts)
-    settings = three_mode.Settings(solver, np.array([0.7]), np.array([0.25]))
+    settings = three_mode.Settings(solver, np.array([0.7, 0.4]), np.array([0.25, 0.5]))
 
-    batched = three_mode_batched.learn(task, *settings)
+    batched = three_mode.learn_many(task, np.arange(60), settings, hold_out=False)
 
     for i in range(3):
         plain = three_mode.learn(task.problem(i), np.arange(60), settings, stack_cycles(X), False)

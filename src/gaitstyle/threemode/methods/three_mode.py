@@ -65,9 +65,7 @@ def learn(task: Task, people: Ints, settings: Settings, layout: Batch, hold_out:
     hold_out : bool
         Whether held-out outputs are wanted even if there is nothing to choose.
     """
-    modal_fit, shrinkage, held_out = settings.modal_fits[0], settings.shrinkages[0], None
-    if hold_out or not settings.are_fixed:
-        modal_fit, shrinkage, held_out = _choose(task, people, settings)
+    (modal_fit,), (shrinkage,), held_out = _choose(task, people, settings, hold_out)
 
     # As in the paper, sample weights steer the expressive weights and not the prototypes.
     # For two classes, the slope is (Z_m - Z_f) / sqrt(2).
@@ -105,13 +103,10 @@ def _prototype_matches(targets: Floats, alpha: Floats, offsets: Floats) -> Float
     return np.ravel(targets @ overlaps - offsets.sum(axis=1))
 
 
-def learn_many(task: Task, people: Ints, settings: Settings, layout: Batch, hold_out: bool) -> Rule:
+def learn_many(task: Task, people: Ints, settings: Settings, hold_out: bool) -> Rule:
     """Return the rule that :func:`learn` gives for each problem of `task`."""
-    if settings.are_fixed and not hold_out:
-        return batched.learn(task, settings.solver, settings.modal_fits, settings.shrinkages)
-    problems = map(task.problem, range(len(task.targets)))
-    rules = [learn(problem, people, settings, layout, hold_out).rule for problem in problems]
-    return Rule(*map(np.concatenate, zip(*rules, strict=True)))
+    modal_fits, shrinkages, held_out = _choose(task, people, settings, hold_out)
+    return batched.learn(task, settings.solver, modal_fits, shrinkages)._replace(held_out=held_out)
 
 
 def prototypes_of(mean: Floats, slopes: Floats) -> Floats:
@@ -134,22 +129,36 @@ def _templates(pca: ThreeModePCA) -> Floats:
     return np.tensordot(class_contrasts(len(pca.style_)).T @ pca.style_, alpha, axes=1).mT
 
 
-def _choose(task: Task, people: Ints, settings: Settings) -> tuple[float, float, Floats]:
-    """Return the modal fit and shrinkage with the least held-out error, and their outputs."""
-    (targets,), (weights,) = task.targets, task.weights
-    # People are dealt out in the order of their labels, so that the folds are alike.
-    mean_targets = [np.bincount(people, column) / np.bincount(people) for column in targets.T]
-    folds = person_folds(np.lexsort(np.round(mean_targets, 9)), _INNER_FOLDS)[people]
+def _choose(
+    task: Task, people: Ints, settings: Settings, hold_out: bool
+) -> tuple[Floats, Floats, Floats | None]:
+    """Return each problem's modal fit and shrinkage of least held-out error, and their outputs."""
+    n_problems = len(task.targets)
+    if settings.are_fixed and not hold_out:
+        return settings.modal_fits.repeat(n_problems), settings.shrinkages.repeat(n_problems), None
+    folds = np.array([_inner_folds(targets, people) for targets in task.targets])
     # The descent would reach the same optimum, later.
     held_out, _ = batched.cross_validate(
         task, folds, "exact", settings.modal_fits, settings.shrinkages
     )
+    best = [_losses(task.problem(i), outputs).argmin() for i, outputs in enumerate(held_out)]
+    shrinkage, fit = np.divmod(best, len(settings.modal_fits))
+    outputs = held_out[np.arange(n_problems), shrinkage, fit]
+    return settings.modal_fits[fit], settings.shrinkages[shrinkage], outputs
+
+
+def _inner_folds(targets: Floats, people: Ints) -> Ints:
+    """Deal people out in the order of their labels, so that the folds are alike."""
+    mean_targets = [np.bincount(people, column) / np.bincount(people) for column in targets.T]
+    return person_folds(np.lexsort(np.round(mean_targets, 9)), _INNER_FOLDS)[people]
+
+
+def _losses(task: Task, held_out: Floats) -> Floats:
+    """Return the error of one problem at each setting, from outputs (..., walkers, outputs)."""
+    (targets,), (weights,) = task.targets, task.weights
     if task.contrasts is None:
-        loss = (held_out - targets)[..., 0] ** 2 @ weights
-    else:
-        truth = (targets @ task.contrasts.T).argmax(axis=-1)
-        wrong = (held_out @ task.contrasts.T).argmax(axis=-1) != truth
-        balanced = weights / np.bincount(truth, weights)[truth]
-        loss = (wrong @ balanced).round(9)  # Rounded, so that equal errors tie.
-    shrinkage, fit = divmod(int(loss.argmin()), len(settings.modal_fits))
-    return settings.modal_fits[fit], settings.shrinkages[shrinkage], held_out[shrinkage, fit][None]
+        return (held_out - targets)[..., 0] ** 2 @ weights
+    truth = (targets @ task.contrasts.T).argmax(axis=-1)
+    wrong = (held_out @ task.contrasts.T).argmax(axis=-1) != truth
+    balanced = weights / np.bincount(truth, weights)[truth]
+    return (wrong @ balanced).round(9)  # Rounded, so that equal errors tie.

@@ -5,7 +5,10 @@ against it. Read that module and :mod:`gaitstyle.threemode.davis_gao` first. In 
 here, f is a modal fit, b a problem, r an output, k a walker, n a frame and m a trajectory.
 """
 
+from functools import cached_property
+
 import numpy as np
+from scipy.optimize import nnls
 
 from gaitstyle.core import Floats, Ints, chunks
 from gaitstyle.threemode import davis_gao
@@ -13,13 +16,18 @@ from gaitstyle.threemode.methods.task import Rule, Task, energy_offsets, fit_pro
 
 # Finished problems are set aside once no more than this share is still descending.
 _STILL_DESCENDING = 0.7
+_ROUNDING = 1e-14  # At most, in an entry of a Gram matrix whose diagonal is 1.
 
 
 class _Templates:
-    """The template alpha (f, b, r, n, m) of every problem at every modal fit."""
+    """The template alpha (f, b, r, n, m) of every problem at every modal fit.
 
-    def __init__(self, task: Task, modal_fits: Floats) -> None:
-        self.task, self.origin = task, task.origin()
+    `by_trajectory` holds the task's walkers as (m, n, k). Modal fits and shrinkages have the shape
+    (settings,), or (settings, b) if each problem has its own.
+    """
+
+    def __init__(self, task: Task, by_trajectory: Floats, modal_fits: Floats) -> None:
+        self.task, self.by_trajectory, self.origin = task, by_trajectory, task.origin()
         mean, slopes = fit_prototypes(task.unweighted())
         self.alpha = alpha = _truncate(slopes, modal_fits)
         energy = np.einsum("fbrnm,fbrnm->fb", alpha, alpha)
@@ -32,18 +40,21 @@ class _Templates:
         """Blend learned and uniform weights: (shrinkages, f, b, m)."""
         uniform = np.repeat(self.uniform[..., None], self.alpha.shape[-1], axis=-1)
         learned = uniform if (shrinkages == 1).all() else self._learn(solver).reshape(uniform.shape)
-        blend = shrinkages[:, None, None, None]
+        blend = shrinkages.reshape(len(shrinkages), 1, -1, 1)
         return (1 - blend) * learned + blend * uniform
 
-    def _learn(self, solver: str) -> Floats:
-        n_fits, _, n_outputs, n_frames, n_trajectories = self.alpha.shape
-        # One matrix product a trajectory gives the deltas of all walkers for all templates.
+    @cached_property
+    def deltas(self) -> Floats:
+        """The deltas of all walkers, (f, b, m, r, k), by one matrix product a trajectory."""
+        n_frames, n_trajectories = self.alpha.shape[-2:]
         templates = np.moveaxis(self.alpha, -1, 0).reshape(n_trajectories, -1, n_frames)
-        walkers = np.ascontiguousarray(self.task.walkers.transpose(2, 1, 0))
-        deltas = (np.ascontiguousarray(templates) @ walkers).transpose(1, 2, 0)
-        deltas = np.subtract(deltas, self.centre.reshape(-1, 1, n_trajectories), order="C")
-        deltas = deltas.reshape(self.uniform.size, -1, n_trajectories)
+        deltas = np.ascontiguousarray(templates) @ self.by_trajectory
+        deltas -= self.centre.reshape(-1, n_trajectories).T[..., None]
+        return np.moveaxis(deltas.reshape(n_trajectories, *self.alpha.shape[:3], -1), 0, 2)
 
+    def _learn(self, solver: str) -> Floats:
+        n_fits, _, n_outputs, _, n_trajectories = self.alpha.shape
+        deltas = self.deltas.reshape(self.uniform.size, n_trajectories, -1).mT
         flat = self.alpha.reshape(*self.centre.shape[:-1], -1)
         ideal = flat @ flat.mT @ (self.task.targets - self.origin[:, None]).mT
         ideal = (ideal - self.offsets.sum(axis=-1)[..., None]) * self.uniform[..., None, None]
@@ -51,14 +62,14 @@ class _Templates:
         omega = np.tile(self.task.weights, (n_fits, n_outputs))
         if solver == "gradient":
             return descend(deltas, targets, omega, self.uniform.ravel())
-        return np.array(list(map(davis_gao.solve_exactly, deltas, targets, omega)))
+        return solve_exactly(deltas, targets, omega)
 
 
 def learn(task: Task, solver: str, modal_fit: Floats, shrinkage: Floats) -> Rule:
-    """Learn a rule for each problem, at a `modal_fit` and a `shrinkage` of shape (1,)."""
-    templates = _Templates(task, modal_fit)
+    """Learn a rule for each problem, at its `modal_fit` and `shrinkage`, of shape (problems,)."""
+    templates = _Templates(task, task.walkers.T.copy(), modal_fit[None])
     (alpha,), (centre,) = templates.alpha, templates.centre
-    weights = templates.weights(solver, shrinkage)[0, 0]
+    weights = templates.weights(solver, shrinkage[None])[0, 0]
     intercept = templates.origin - np.vecdot(centre, weights[:, None])
     return Rule(alpha * weights[:, None, None], intercept, weights, shrinkage, None)
 
@@ -66,31 +77,34 @@ def learn(task: Task, solver: str, modal_fit: Floats, shrinkage: Floats) -> Rule
 def cross_validate(
     task: Task, folds: Ints, solver: str, modal_fits: Floats, shrinkages: Floats
 ) -> tuple[Floats, Floats]:
-    """Leave each fold out of a task of one problem, at every setting.
+    """Leave each of the `folds` (problems, walkers) out of each problem, at every setting.
 
     Returns
     -------
-    held_out : ndarray of shape (shrinkages, fits, walkers, outputs)
-    weights : ndarray of shape (shrinkages, fits, trajectories)
+    held_out : ndarray of shape (problems, shrinkages, fits, walkers, outputs)
+    weights : ndarray of shape (problems, shrinkages, fits, trajectories)
         The mean over the folds.
     """
     n_walkers, n_frames, n_trajectories = task.walkers.shape
     n_folds, n_outputs = int(folds.max()) + 1, task.targets.shape[2]
-    held_out = np.empty((len(shrinkages), len(modal_fits), n_walkers, n_outputs))
-    total = np.zeros((len(shrinkages), len(modal_fits), n_trajectories))
-    numbers_a_fold = len(modal_fits) * n_outputs * n_trajectories * (n_walkers + n_frames)
-    for run in chunks(n_folds, numbers_a_fold):
-        is_out = folds == np.arange(n_folds)[run, None]
-        targets = np.broadcast_to(task.targets, (*is_out.shape, n_outputs))
-        problems = task._replace(targets=targets, weights=task.weights * ~is_out)
-        templates = _Templates(problems, modal_fits)
+    grid = len(folds), len(shrinkages), len(modal_fits)
+    held_out, total = np.empty((*grid, n_walkers, n_outputs)), np.zeros((*grid, n_trajectories))
+    by_trajectory = task.walkers.T.copy()
+    numbers_a_trajectory = n_outputs * (n_walkers + n_frames) + n_trajectories
+    numbers_a_fold = len(modal_fits) * n_trajectories * numbers_a_trajectory
+    for run in chunks(len(folds) * n_folds, numbers_a_fold):
+        problems, left_out = np.divmod(np.arange(run.start, run.stop), n_folds)
+        is_out = folds[problems] == left_out[:, None]
+        rest = task._replace(
+            targets=task.targets[problems], weights=task.weights[problems] * ~is_out
+        )
+        templates = _Templates(rest, by_trajectory, modal_fits)
         weights = templates.weights(solver, shrinkages)
-        total += weights.sum(axis=2)
-        for i, rows in enumerate(is_out):
-            deltas = np.einsum("frnm,knm->fkrm", templates.alpha[:, i], task.walkers[rows])
-            deltas -= templates.centre[:, i, None]
-            estimates = np.einsum("sfm,fkrm->sfkr", weights[:, :, i], deltas)
-            held_out[:, :, rows] = templates.origin[i] + estimates
+        for i, (problem, rows) in enumerate(zip(problems, is_out, strict=True)):
+            total[problem] += weights[:, :, i]
+            deltas = templates.deltas[:, i][..., rows].reshape(len(modal_fits), n_trajectories, -1)
+            estimates = (weights[:, :, i, None] @ deltas).reshape(*grid[1:], n_outputs, -1)
+            held_out[problem][:, :, rows] = templates.origin[i] + estimates.mT
     return held_out, total / n_folds
 
 
@@ -106,15 +120,34 @@ def _projectors(cubes: Floats, modal_fits: Floats) -> Floats:
     """Return the projectors (f, b, 1, size, size) on the leading modes of the last axis."""
     unfolded = cubes.reshape(len(cubes), -1, cubes.shape[-1]).mT
     values, vectors = davis_gao.singular_modes(unfolded)
-    kept = davis_gao.within_modal_fit(values, modal_fits[:, None, None])
+    kept = davis_gao.within_modal_fit(values, modal_fits.reshape(len(modal_fits), -1, 1))
     return ((vectors * kept[..., None, :]) @ vectors.mT)[:, :, None]
+
+
+def _normal_equations(deltas: Floats, targets: Floats, omega: Floats) -> tuple[Floats, ...]:
+    """Return the Gram matrices and moments of the deltas at unit norm, and the factors to that."""
+    root = np.sqrt(omega)
+    weighted = deltas.mT * root[:, None]
+    gram = weighted @ weighted.mT
+    scales = davis_gao.unit_factors(np.sqrt(np.einsum("bmm->bm", gram)))
+    moments = _apply(weighted, root * targets)
+    return gram * scales[:, None] * scales[..., None], moments * scales, scales
+
+
+def solve_exactly(deltas: Floats, targets: Floats, omega: Floats) -> Floats:
+    """Run :func:`davis_gao.solve_exactly` on a stack of problems, cut to a row a trajectory."""
+    gram, moments, scales = _normal_equations(deltas, targets, omega)
+    n_trajectories = gram.shape[-1]
+    # Among hundreds of alike trajectories, rounding could outweigh the usual ridge.
+    ridge = max(davis_gao.RIDGE**2, _ROUNDING * n_trajectories)
+    lower = np.linalg.cholesky(gram + ridge * np.eye(n_trajectories))
+    problems = zip(lower.mT, np.linalg.solve(lower, moments[..., None])[..., 0], strict=True)
+    return scales * [nnls(*problem, maxiter=100 * n_trajectories)[0] for problem in problems]
 
 
 def descend(deltas: Floats, targets: Floats, omega: Floats, start: Floats) -> Floats:
     """Run :func:`davis_gao.descend` on a stack of problems in step; return (problems, m)."""
-    deltas, scales = davis_gao.unit_columns(deltas, omega)
-    weighted = deltas.mT * omega[:, None]
-    gram, moments = weighted @ deltas, _apply(weighted, targets)
+    gram, moments, scales = _normal_equations(deltas, targets, omega)
     flat_enough = davis_gao.TOLERANCE**2 * np.vecdot(omega, targets**2)
     weights = _ratio(start[:, None], scales)
     direction, last_norm = np.zeros_like(weights), np.full(len(weights), np.inf)
