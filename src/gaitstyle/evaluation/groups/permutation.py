@@ -58,7 +58,7 @@ def permutation_test(
     """
     if paired:
         flips = _flips(len(first), n_permutations, rng)
-        p_values = _p_values(_paired_statistics(second - first, flips))
+        p_values = _p_values(*_true_and_largest(_paired_statistics(second - first, flips)))
         is_exact = len(flips) == 2 ** len(first)
         # Exchanging all labels gives the same statistics as the true ones.
         least_p = (1 + is_exact) / len(flips)
@@ -70,20 +70,33 @@ def permutation_test(
     members = _members(len(first), len(values), n_permutations, rng)
     flips = _flips(len(values), n_permutations, rng)
     p_values = np.maximum(
-        _p_values(_regrouped_statistics(scaled, members)),
-        _p_values(_reflected_statistics(scaled, len(first), flips)),
+        _regrouped_p_values(scaled, members),
+        _p_values(*_true_and_largest(_reflected_statistics(scaled, len(first), flips))),
     )
     is_exact = len(members) == comb(len(values), len(first))
     least_p = (1 + (is_exact and len(first) == len(second))) / len(members)
     return PermutationTest(np.maximum(p_values, least_p), len(members), is_exact, least_p)
 
 
-def _p_values(statistics: Iterator[Floats]) -> Floats:
-    """Judge the first of all the rows, which come in chunks of shape (relabellings, measures)."""
+def _true_and_largest(statistics: Iterator[Floats]) -> tuple[Floats, Floats]:
+    """Return the first row and each row's largest, of chunks of shape (relabellings, measures)."""
     chunk = next(statistics)
-    largest = np.sort(np.concatenate([chunk.max(axis=1), *(s.max(axis=1) for s in statistics)]))
-    n_smaller = np.searchsorted(largest, chunk[0] * (1 - _TIE))
+    return chunk[0], np.concatenate([chunk.max(axis=1), *(s.max(axis=1) for s in statistics)])
+
+
+def _p_values(true: Floats, largest: Floats) -> Floats:
+    n_smaller = np.searchsorted(np.sort(largest), true * (1 - _TIE))
     return (len(largest) - n_smaller) / len(largest)
+
+
+def _regrouped_p_values(scaled: Floats, members: Bools) -> Floats:
+    """Judge apart the measures that everybody has, which need no count for each relabelling."""
+    true, largest = np.empty(scaled.shape[1], _FLOAT), np.zeros(len(members), _FLOAT)
+    has_gaps = np.isnan(scaled).any(axis=0)
+    for alike in has_gaps == np.unique(has_gaps)[:, None]:
+        true[alike], own = _true_and_largest(_regrouped_statistics(scaled[:, alike], members))
+        largest = np.maximum(largest, own)
+    return _p_values(true, largest)
 
 
 def _flips(n_people: int, n_random: int, rng: np.random.Generator) -> Bools:
@@ -164,7 +177,9 @@ def _welch_statistics(*groups: tuple[Floats, Floats, Floats]) -> Floats:
 
 def _from_sums(n: Floats, sums: Floats, sums_of_squares: Floats) -> Moments:
     mean = sums / n
-    return Moments(n, mean, np.maximum((sums_of_squares - sums * mean) / (n - 1), LEAST_VARIANCE))
+    variance = (sums_of_squares - sums * mean) / (n - 1)
+    variance[variance < LEAST_VARIANCE] = LEAST_VARIANCE  # Several times as fast as np.maximum.
+    return Moments(n, mean, variance)
 
 
 def _squared_z(squared_t: Floats, df: Floats) -> Floats:
