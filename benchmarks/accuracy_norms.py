@@ -11,7 +11,7 @@ from sklearn.metrics import roc_auc_score
 
 import gaitstyle as gs
 
-ANGLES = "flexion|lean|obliquity|rotation"
+ANGLES = "(?:flexion|lean|obliquity|rotation)$"
 N_DRAWS = 30
 
 

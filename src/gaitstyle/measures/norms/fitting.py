@@ -7,7 +7,7 @@ import pandas as pd
 from scipy import special
 
 from gaitstyle.core import COVERAGE, Floats, Ints, chunks, person_folds
-from gaitstyle.measures.norms.profiles import Profiles, least_sd, sided_names
+from gaitstyle.measures.norms.profiles import PARAMETERS, Profiles, least_sd, sided_names
 from gaitstyle.measures.walk import known_mean
 
 #: With fewer people, those who remain when one is held out give no spread worth the name.
@@ -87,9 +87,15 @@ def held_out_squares(
     return pd.concat(tables).sort_index()
 
 
-def overall(squares: Floats) -> Floats:
-    """Return each walk's deviation, from its mean squares in the measures that it has."""
-    return np.sqrt(known_mean(squares.T))
+def overall(squares: pd.DataFrame) -> Floats:
+    """Return each walk's deviation: the cubic mean of its z in the measures that it has.
+
+    Cubes let a fault in one joint show among many sound ones. The parameters count as one measure,
+    since a single number strays further by chance than a whole curve does.
+    """
+    values, is_parameter = squares.to_numpy().T, squares.columns.isin(PARAMETERS)
+    z = np.sqrt([*values[~is_parameter], known_mean(values[is_parameter])])
+    return np.cbrt(known_mean(z**3))
 
 
 def percentiles(deviations: Floats, controls: Floats, people: Ints) -> Floats:

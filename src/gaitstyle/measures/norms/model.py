@@ -61,10 +61,13 @@ class NormativeModel(Saveable, TransformerMixin, BaseEstimator):
     r"""Learn how controls walk, and tell how far and where another walk departs from that.
 
     A walk's measures are its angle curves, the first two harmonics of each limb joint's path in leg
-    lengths, and its speed, cadence, step width and step length asymmetry. With z-scores against
-    the controls' mean and standard deviation, the deviation over M measures of K values each is
+    lengths, the differences of these between the sides, and as one measure its speed, cadence, step
+    width and the asymmetry of its steps. With z-scores against the controls' mean and standard
+    deviation, the deviation over M measures of K values each is
 
-    .. math:: d = \sqrt{\frac{1}{M} \sum_m \frac{1}{K_m} \sum_k z_{mk}^2}
+    .. math::
+
+        z_m = \sqrt{\frac{1}{K_m} \sum_k z_{mk}^2}, \qquad d = \sqrt[3]{\frac{1}{M} \sum_m z_m^3}
 
     A control has about 1. The controls' two sides are pooled, so a limp scores the same on either
     leg. A walk is judged by the measures that it shares with the controls under one definition.
@@ -170,7 +173,7 @@ class NormativeModel(Saveable, TransformerMixin, BaseEstimator):
         self.build_ = describe_build(builds(cycles))
         self.__dict__.pop("control_deviations_", None)
         if has_people:
-            self.control_deviations_ = fitting.overall(self.held_out_[main].to_numpy())
+            self.control_deviations_ = fitting.overall(self.held_out_[main])
         return self
 
     def fit_transform(self, X: CyclesLike, y: object = None, **arguments: Any) -> Floats:
@@ -198,7 +201,7 @@ class NormativeModel(Saveable, TransformerMixin, BaseEstimator):
         cycles = self._checked(X)
         deviations = np.empty(len(cycles))
         for walks in self._score(X, cycles, covariates):
-            deviations[walks.rows] = fitting.overall(walks.squares.to_numpy())
+            deviations[walks.rows] = fitting.overall(walks.squares)
         return deviations
 
     def percentile(self, X: CyclesLike, covariates: Covariates = None) -> Floats:
@@ -247,7 +250,7 @@ class NormativeModel(Saveable, TransformerMixin, BaseEstimator):
             percentile[:] = np.nan
             notes.append(f"There is no percentile, because {cause}. {_OTHER_LAB}")
         return Deviation(
-            deviation=float(fitting.overall(walk.squares.to_numpy())[0]),
+            deviation=float(fitting.overall(walk.squares)[0]),
             percentile=Estimate(*percentile.tolist()),
             n_controls=int(self._people().max() + 1),
             partial_gait_profile_score=float(
@@ -327,15 +330,13 @@ class NormativeModel(Saveable, TransformerMixin, BaseEstimator):
 
     def _percentiles(self, walks: _Walks) -> Floats:
         """Calibrate each walk on the controls' held-out deviations in the same measures."""
-        squares, held_out = walks.squares.to_numpy(), self.held_out_[walks.source].to_numpy()
-        patterns, pattern_of = np.unique(~np.isnan(squares), axis=0, return_inverse=True)
+        squares, held_out = walks.squares, self.held_out_[walks.source]
+        patterns, pattern_of = np.unique(squares.notna(), axis=0, return_inverse=True)
         found = np.empty((len(squares), 3))
         for i, known in enumerate(patterns):
             rows = pattern_of.ravel() == i
-            deviations, controls = (
-                fitting.overall(squares[rows]),
-                fitting.overall(held_out[:, known]),
-            )
+            deviations = fitting.overall(squares[rows])
+            controls = fitting.overall(held_out.loc[:, known])
             found[rows] = fitting.percentiles(deviations, controls, self._people())
         return found
 
