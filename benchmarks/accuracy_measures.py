@@ -126,7 +126,7 @@ def paired_strides(walks, change=lambda walk: walk):
     pairs = []
     for walk in walks:
         if reference := sorted(reference_strides(walk), key=lambda row: row["start"]):
-            ours = gs.gait_parameters(change(walk), steady=False)
+            ours = gs.gait_parameters(change(walk))
             matching = {"on": "start", "by": "side", "direction": "nearest", "tolerance": 0.15}
             both = pd.merge_asof(pd.DataFrame(reference), ours, suffixes=("", "_ours"), **matching)
             pairs.append(both.assign(file=walk.source))

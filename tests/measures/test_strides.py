@@ -49,7 +49,7 @@ def image_of(walk, axis):
 @pytest.mark.parametrize("belt", [0, 0.5, 1], ids=["overground", "followed", "treadmill"])
 def test_the_planted_lengths_come_back_however_the_ground_moves(belt):
     strides = gs.gait_parameters(stick_walk(steps=(700, 550), belt=belt * 1250 / 1.1))
-    assert list(strides) == [*COLUMNS.split(), "double_support"]
+    assert list(strides) == [*COLUMNS.split(), "double_support", "steady"]
     means = strides.groupby("side").mean()
     assert means["stride_length"].tolist() == pytest.approx([1250, 1250], rel=0.02)
     assert means["step_length"].tolist() == pytest.approx([700, 550], rel=0.03)
@@ -94,10 +94,32 @@ def test_standing_has_no_events():
     assert 3 < gs.detect_events(then_stands)["time"].max() < 4.2
 
 
-def test_a_hesitation_is_left_out_for_both_feet_unless_it_is_asked_for():
+def test_a_hesitation_is_marked_for_both_feet_and_left_out_of_the_means():
     walk = stick_walk(20, seconds=np.where(np.arange(20) == 10, 0.95, 0.55))
-    assert gs.gait_parameters(walk)["stride_time"].max() < 1.2
-    assert (gs.gait_parameters(walk, steady=False)["stride_time"] > 1.35).sum() == 2
+    strides = gs.gait_parameters(walk)
+    assert strides.query("stride_time > 1.2")["steady"].tolist() == [False, False]
+    assert measured(walk).parameters["n_strides"] == strides["steady"].sum() > 10
+
+
+@pytest.mark.parametrize("hidden", [slice(40), slice(180, 220), slice(-40, None)])
+def test_a_hidden_pelvis_costs_no_events(hidden):
+    walk = simulated()
+    positions = walk.positions.copy()
+    positions[hidden, : walk.names.index("left_hip") + 1] = np.nan
+    positions[hidden, walk.names.index("right_hip")] = np.nan
+    found = gs.detect_events(walk.replace(positions=positions))
+    pd.testing.assert_frame_equal(found, gs.detect_events(walk), atol=0.015)
+
+
+def test_a_stride_with_a_gap_puts_no_step_into_the_mean_curve():
+    walk = simulated(4)
+    positions, shoulders = walk.positions.copy(), ["shoulder" in name for name in walk.names]
+    positions[:, shoulders, 0] += 50 * walk.times[:, None]  # Each stride leans further.
+    whole = measured(walk.replace(positions=positions.copy()))
+    positions[70:90, shoulders] = np.nan
+    column = whole.angle_names.index("left_trunk_flexion")
+    apart = (measured(walk.replace(positions=positions)).angles - whole.angles)[:, column]
+    assert np.abs(np.diff(apart)).max() < 0.2
 
 
 @pytest.mark.parametrize("cycle", ["mean", "single"])

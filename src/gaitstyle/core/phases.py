@@ -4,6 +4,8 @@ import numpy as np
 
 from gaitstyle.core.types import Ints
 
+_LAST_PHASE = 0.975  # or later; the last of 50 is 0.98
+
 
 def stretches(signs: np.ndarray) -> list[Ints]:
     """Return the phases of each run of one sign; `signs` is 0 where a phase belongs to none."""
@@ -18,4 +20,6 @@ def describe_stretch(start: float, end: float) -> str:
     """Say where in the stride a stretch lies, from the shares of its first and last phase."""
     if start == end:
         return f"at {start:.0%} of the stride"
+    if start == 0 and end >= _LAST_PHASE:
+        return "throughout the stride"
     return f"from {start:.0%} to {end:.0%} of the stride"

@@ -62,6 +62,8 @@ def walk_of_analysis(analysis: GaitAnalysis) -> Walk:
     toes = analysis.mapping.sources.get("left_toe", ()) if analysis.mapping else ()
     if len(toes) == 1 and _AT_THE_FOOTS_EDGE.search(toes[0]):
         unseen |= {"foot_progression"}
+    if walker is None and analysis.cycle and analysis.cycle.duration:
+        joints = _with_pelvis_carried_on(joints, analysis.cycle.duration)
     steps = find_steps(joints)
     if analysis.pelvis_front is not None:
         front = Recording(analysis.pelvis_front[:, None], [PELVIS_FRONT], joints.rate)
@@ -69,6 +71,29 @@ def walk_of_analysis(analysis: GaitAnalysis) -> Walk:
         positions = np.hstack([joints.positions, ahead])
         joints = joints.replace(positions=positions, names=[*joints.names, PELVIS_FRONT])
     return Walk(joints, steps, steps.strides(), unseen)
+
+
+def _with_pelvis_carried_on(joints: Recording, stride_time: float) -> Recording:
+    """Let a hidden pelvis go straight on for up to a stride, so that the feet's events are found.
+
+    They are timed against it, but need no more than its mean velocity.
+    """
+    positions = joints.positions.copy()
+    pelvis = positions[:, joints.names.index("pelvis")]
+    seen = np.flatnonzero(~np.isnan(pelvis[:, 0]))
+    reach = min(round(stride_time * joints.rate), seen[-1] - seen[0])
+    for i in np.flatnonzero(np.diff(seen) > 1):
+        before, after = seen[i], seen[i + 1]
+        if after - before <= reach:
+            pelvis[before : after + 1] = np.linspace(
+                pelvis[before], pelvis[after], after - before + 1
+            )
+    # The end of the recording is the start of it in reverse.
+    for path, n_hidden in ((pelvis, seen[0]), (pelvis[::-1], len(pelvis) - 1 - seen[-1])):
+        velocity = (path[n_hidden + reach] - path[n_hidden]) / reach
+        earlier = np.arange(1, min(n_hidden, reach) + 1)
+        path[n_hidden - earlier] = path[n_hidden] - np.outer(earlier, velocity)
+    return joints.replace(positions=positions)
 
 
 def _unseen_from(azimuths: Floats) -> frozenset[str]:

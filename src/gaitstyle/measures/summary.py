@@ -131,5 +131,8 @@ def _mean_curves(walk: Walk) -> tuple[tuple[str, ...], Floats]:
         own = own_angles(angles, side)
         times = spans[:, :1] + np.diff(spans) * phases
         names += own
-        curves.append(known_mean(walk.at(np.column_stack(list(own.values())), times)))
+        strides = walk.at(np.column_stack(list(own.values())), times)
+        # A stride that shows only a part of a curve would put steps into the mean.
+        is_whole = ~np.isnan(strides).any(axis=1, keepdims=True)
+        curves.append(known_mean(np.where(is_whole | ~is_whole.any(axis=0), strides, np.nan)))
     return tuple(names), np.hstack(curves)

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gaitstyle.core import Cycle, InputError, Recording, check_choice
+from gaitstyle.core import Cycle, InputError, Recording
 from gaitstyle.measures.angles import frame_angles
 from gaitstyle.measures.height import in_metres
 from gaitstyle.measures.sources import (
@@ -84,7 +84,7 @@ def detect_events(recording: Recording, **settings: Any) -> pd.DataFrame:
 
 
 def gait_parameters(
-    recording: Recording, *, height: float | None = None, steady: bool = True, **settings: Any
+    recording: Recording, *, height: float | None = None, **settings: Any
 ) -> pd.DataFrame:
     """Measure each stride of either foot, over the ground or on a treadmill.
 
@@ -103,8 +103,6 @@ def gait_parameters(
         In 3-D, or the keypoints of a video.
     height : float, optional
         The walker's, in m, cm or mm. It gives a recording in pixels or an unknown unit its scale.
-    steady : bool
-        Leave out the strides of a turn, a start or a stop, and of any but the commonest gait.
     **settings
         Of :class:`~gaitstyle.preprocessing.GaitPreprocessor`, such as `marker_map` or `gait`.
 
@@ -113,9 +111,10 @@ def gait_parameters(
     DataFrame
         A row a stride: ``side``, ``start`` and ``stride_time`` (s), ``cadence`` (steps a minute),
         ``speed`` (m/s), ``stride_length``, ``step_length`` and ``step_width`` (mm; negative if the
-        feet cross), ``stance`` and ``double_support`` (shares of the stride). What the data cannot
-        give is NaN. A walk without two strikes of one foot gives its one period, read from each
-        foot's strike.
+        feet cross), ``stance`` and ``double_support`` (shares of the stride). ``steady`` is False
+        in a turn, a start, a stop or a hesitation, and for any but the commonest gait. What the
+        data cannot give is NaN. A walk without two strikes of one foot gives its one period, read
+        from each foot's strike.
 
     Raises
     ------
@@ -132,17 +131,17 @@ def gait_parameters(
     left     100.0     0.6
     right    100.0     0.6
     """
-    check_choice("steady", steady, (True, False))
     metres = np.nan if height is None else in_metres(height)
     analysis = _analyze(recording, settings)
     walk = walk_of_analysis(analysis)
-    walk = steady_part(walk, analysis) if steady else walk
-    period_start = None
+    steady, period_start = steady_part(walk, analysis), None
     if not any(map(len, walk.strides)):
         walk, period_start = first_period(walk, analysis)
+        steady = walk
     table = pd.concat(
         pd.DataFrame({"side": side, **stride_parameters(walk, i)}) for i, side in enumerate(SIDES)
     )
+    table["steady"] = table["start"].isin(np.concatenate(steady.strides)[:, 0])
     if period_start is not None:
         table["start"] = period_start + table["start"] % table["stride_time"]
     if walk.joints.unit != "mm":
