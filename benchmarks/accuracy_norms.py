@@ -12,7 +12,7 @@ from sklearn.metrics import roc_auc_score
 import gaitstyle as gs
 
 ANGLES = "(?:flexion|lean|obliquity|rotation)$"
-N_DRAWS = 30
+N_DRAWS, N_PLANTED = 30, 30
 
 
 def gist():
@@ -82,7 +82,7 @@ def turned(cycle, pivot, joints, degrees, plane):
     return cycle.replace(positions=positions)
 
 
-def planted(cycles, people):
+def planted(title, cycles, people):
     def stiff(cycle, side, share=0.3):
         less = share * gs.joint_angles(cycle)[f"{side}_knee_flexion"]
         return turned(cycle, f"{side}_knee", [f"{side}_ankle"], less, [0, 2])
@@ -90,24 +90,30 @@ def planted(cycles, people):
     def flexed(cycle):
         return turned(cycle, "right_hip", ["right_knee", "right_ankle"], 12, [0, 2])
 
+    def short(cycle):
+        hip = gs.joint_angles(cycle)["left_hip_flexion"]
+        return turned(cycle, "left_hip", ["left_knee", "left_ankle"], (hip.max() - hip) / 3, [0, 2])
+
     effects = {
         "left knee bends 30% less": (lambda c: stiff(c, "left"), "left_knee_flexion"),
         "right knee bends 30% less": (lambda c: stiff(c, "right"), "right_knee_flexion"),
         "right knee bends 60% less": (lambda c: stiff(c, "right", 0.6), "right_knee_flexion"),
         "right hip flexed by 12 degrees": (flexed, "right_hip_flexion"),
+        "left hip swings a third less": (short, "left_hip_flexion"),
         "trunk leans by 8 degrees": (
             lambda c: turned(c, "pelvis", gs.JOINTS[:8], 8, [1, 2]),
             "trunk_lean",
         ),
     }
-    rows = []
+    rows, sound = [], held_out(cycles, people, [True] * len(cycles))["deviation"]
     for name, (plant, angle) in effects.items():
         table = held_out(cycles, people, [True] * len(cycles), [plant(c) for c in cycles])
         is_named = table.filter(regex=ANGLES).idxmax(axis=1).str.endswith(angle)
         counts = (is_named.sum(), (table["percentile"] > 95).sum())
-        rows.append([name, *(f"{n} of {len(table)}" for n in counts)])
-    header = ["effect", "that angle deviates most", "beyond the 95th percentile"]
-    print_table("Planted in Schreiber's normal walks", header, rows)
+        auc = roc_auc_score(np.repeat([0, 1], len(table)), [*sound, *table["deviation"]])
+        rows.append([name, f"{auc:.2f}", *(f"{n} of {len(table)}" for n in counts)])
+    header = ["effect", "AUC", "that angle deviates most", "beyond the 95th percentile"]
+    print_table(f"Planted in {title}", header, rows)
 
 
 def calibration():
@@ -144,7 +150,10 @@ if __name__ == "__main__":
     cycles, table = schreiber()
     normal = np.flatnonzero(~table["fast"].astype(bool))
     optical = [cycles[i].replace(measures=None) for i in normal], table["person"].iloc[normal]
-    planted(*optical)
+    planted("Schreiber's normal walks", *optical)
+    firsts = kinect().labels["person"].drop_duplicates()[:N_PLANTED]
+    bare = [kinect()[i].replace(measures=None) for i in firsts.index]
+    planted("a walk of each of some Kinect people", bare, firsts)
     calibration()
     healthy = study.select(study.labels["gait"] == "normal")
     other_labs({"GIST": (healthy, None), "Kinect": (kinect(), None), "Schreiber": optical})

@@ -99,11 +99,22 @@ def test_markers_on_some_pelvises_are_no_style(cycles):
 
     tilted = [with_tilt(cycle, 10 + i / 10) for i, cycle in enumerate(cycles)]
     with pytest.raises(InputError, match=r"Sample 0 gives no left_pelvic_tilt.*load_study"):
-        on("angles").fit(tilted, Y).predict(cycles)
+        on("pelvic_tilt").fit(tilted, Y).predict(cycles)
     # The folds that train without the last walker must not come to need what it lacks.
     evaluation.evaluate_style(
         [*tilted[:-1], carried[-1]], Y, range(N), estimator=on("angles"), **QUICK
     )
+
+
+def test_a_walk_is_judged_without_the_few_angles_that_it_lacks(bent):
+    tilts = np.random.default_rng(0).normal(12, 3, N)
+    tilted = [with_tilt(cycle, tilt) for cycle, tilt in zip(bent, tilts, strict=True)]
+    model = on("angles").fit(tilted[:30], Y[:30])
+    with pytest.warns(UserWarning, match="10 walks judged without some of left_pelvic_tilt"):
+        found = model.decision_function(bent[30:])
+    usual = [with_tilt(cycle, tilts[:30].mean()) for cycle in bent[30:]]
+    np.testing.assert_allclose(found, model.decision_function(usual))
+    assert np.mean((found > 0) == Y[30:]) >= 0.9
 
 
 @pytest.mark.parametrize("method", METHODS)

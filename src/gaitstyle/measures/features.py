@@ -1,5 +1,6 @@
 """Joint angles and stride parameters as the features of a style model."""
 
+import warnings
 from collections.abc import Sequence
 from typing import Self
 
@@ -10,6 +11,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from gaitstyle.core import (
+    Bools,
     Cycle,
     CyclesLike,
     Floats,
@@ -18,6 +20,7 @@ from gaitstyle.core import (
     Saveable,
     as_cycle,
     as_cycles,
+    count,
     fourier_series,
     one_blas_thread,
     some,
@@ -52,6 +55,9 @@ class GaitFeatures(TransformerMixin, Saveable, BaseEstimator):
     scales_ : ndarray of shape (features,)
         What each is multiplied by, so that every kind varies as much as the first does. It is 1
         for the trajectories, or without those for the angles.
+    mean_ : ndarray of shape (features, phases)
+        The training walks' mean, before the scaling. With a warning, it stands in for the angles
+        that a later walk lacks, if those are no more than half of them.
     from_recordings_ : bool
         Whether all training cycles carried the measures of their recordings, as a study's do.
         Otherwise every walk is measured from its cycle alone.
@@ -72,7 +78,7 @@ class GaitFeatures(TransformerMixin, Saveable, BaseEstimator):
     Index(['left_knee_flexion', 'right_knee_flexion', 'speed'], ...)
     """
 
-    _saved = ("names_", "scales_", "from_recordings_", "n_dims_", "trajectories_")
+    _saved = ("names_", "scales_", "mean_", "from_recordings_", "n_dims_", "trajectories_")
 
     def __init__(self, use: str | Sequence[str] = "angles") -> None:
         self.use = use
@@ -94,7 +100,10 @@ class GaitFeatures(TransformerMixin, Saveable, BaseEstimator):
         kinds = [*filter(None, kinds), *([name] for name in named if name in parameters)]
         self.names_ = tuple(name for kind in kinds for name in kind)
 
-        variances = self._chosen(trajectories | angles | parameters).var(axis=0).mean(axis=-1)
+        curves = self._chosen(trajectories | angles | parameters)
+        self._refuse(np.isnan(curves).any(axis=-1))
+        self.mean_ = curves.mean(axis=0)
+        variances = self._with_tilt(curves).var(axis=0).mean(axis=-1)
         by_name = pd.Series(np.sqrt(variances), self.names_)
         spreads = np.array([by_name[kind].median() for kind in kinds])
         # What differs by rounding alone must not be blown up to a feature.
@@ -107,7 +116,9 @@ class GaitFeatures(TransformerMixin, Saveable, BaseEstimator):
         """Return a row a walk, and a column for each ``feature`` and ``phase`` of the stride."""
         check_is_fitted(self, "scales_")
         trajectories, angles, parameters = self._curves(X)
-        curves = self._chosen(trajectories | angles | parameters) * self.scales_[:, None]
+        curves = self._chosen(trajectories | angles | parameters)
+        curves = self._with_tilt(self._completed(curves, np.isin(self.names_, [*angles])))
+        curves *= self.scales_[:, None]
         levels = {"feature": self.names_, "phase": np.arange(_N_PHASES) / _N_PHASES}
         columns = pd.MultiIndex.from_product(list(levels.values()), names=list(levels))
         return pd.DataFrame(curves.reshape(len(curves), -1), columns=columns)
@@ -143,12 +154,34 @@ class GaitFeatures(TransformerMixin, Saveable, BaseEstimator):
         return dict(zip(names, curves[..., 0].transpose(2, 0, 1), strict=True))
 
     def _chosen(self, curves: dict[str, Floats]) -> Floats:
-        """Return the features (walks, features, phases), which every walk must have."""
+        """Return the features (walks, features, phases), with the thigh's angle for the hip's."""
         for tilt, hip in _TILTS.items():
-            if tilt not in self.names_:
-                curves[hip] = curves[hip] - np.nan_to_num(curves[tilt])
-        chosen = np.stack([curves[name] for name in self.names_], axis=1)
-        lacking = np.isnan(chosen.sum(axis=-1))
+            curves[hip] = curves[hip] - np.nan_to_num(curves[tilt])
+        return np.stack([curves[name] for name in self.names_], axis=1)
+
+    def _with_tilt(self, curves: Floats) -> Floats:
+        """Turn the thigh's angle back into hip flexion, if the pelvis's tilt is a feature."""
+        for tilt, hip in _TILTS.items():
+            if {tilt, hip} <= set(self.names_):
+                curves[:, self.names_.index(hip)] += curves[:, self.names_.index(tilt)]
+        return curves
+
+    def _completed(self, curves: Floats, is_angle: Bools) -> Floats:
+        """Give a walk the training mean of the few angles that it lacks, which favours no style."""
+        lacking = np.isnan(curves).any(axis=-1)
+        lacks_most = lacking.sum(axis=1, keepdims=True) > is_angle.sum() / 2
+        self._refuse(lacking & (lacks_most | ~is_angle))
+        if lacking.any():
+            warnings.warn(
+                f"{count(int(lacking.any(axis=1).sum()), 'walk')} judged without some of "
+                f"{some(np.array(self.names_)[lacking.any(axis=0)])}: they do not show them, so "
+                "the training walks' mean stands in.",
+                stacklevel=2,
+            )
+        return np.where(lacking[..., None], self.mean_, curves)
+
+    def _refuse(self, lacking: Bools) -> None:
+        """Name the first walk that is `lacking` (walks, features) something."""
         if lacking.any():
             walk = lacking.any(axis=1).argmax()
             raise InputError(
@@ -157,7 +190,6 @@ class GaitFeatures(TransformerMixin, Saveable, BaseEstimator):
                 "load_study and study.build_study make those. Otherwise leave the sample out, or "
                 "name only the features that all walks have, as in GaitFeatures(['knee_flexion'])."
             )
-        return chosen
 
     def get_feature_names_out(self, input_features: ArrayLike | None = None) -> np.ndarray:
         """Return column names such as ``left_knee_flexion_12``, at 12% of the stride."""

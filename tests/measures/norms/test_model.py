@@ -59,6 +59,12 @@ def test_a_stiff_knee_is_found_in_its_swing(walkers, model, side):
     assert result.deviation == pytest.approx(model.deviation(limps)[0])
 
 
+def test_a_mild_limp_shows_in_the_difference_between_the_sides(walkers, model):
+    limps = [stiff(cycle, share=0.25) for cycle in walkers[1]]
+    assert model.deviation(limps).min() > model.deviation(walkers[1]).max()
+    assert model.explain(limps[0]).to_frame().measure[0].endswith("_asymmetry")
+
+
 def test_neither_side_nor_size_nor_axes_matter(walkers, model):
     limp = stiff(walkers[1][0])
     others = [
@@ -85,6 +91,11 @@ def test_z_and_the_profile_score_follow_their_equations(walkers, model):
     sd = np.maximum(knees.std(axis=0) * np.sqrt(30 / 29), 0.5) * np.sqrt(1 + 1 / 30)
     curves = model.explain(walk[0]).curves.query("measure == 'right_knee_flexion'")
     np.testing.assert_allclose(curves.z, (both_sides(walk, "knee_flexion")[1] - knees.mean(0)) / sd)
+
+    z = pd.Series(model.transform(walk)[0], model.get_feature_names_out())
+    steps = z.filter(regex="^(speed|cadence|step_)")
+    cubes = np.append(z.drop(steps.index), np.sqrt(np.mean(steps**2))) ** 3
+    assert model.deviation(walk)[0] == pytest.approx(cubes.mean() ** (1 / 3))
 
     angles = ["hip_flexion", "knee_flexion", "pelvic_obliquity", "pelvic_rotation"]
     squares = [
@@ -207,7 +218,7 @@ def test_acted_pathologies_of_held_out_people(data):
         z.append(pd.DataFrame(found, own.index, model.get_feature_names_out()))
     z = pd.concat(z).sort_index()
     assert roc_auc_score(~is_normal, np.square(z).mean(axis=1)) > 0.985
-    strongest = z.filter(regex="flexion|lean").groupby(labels.gait).median().idxmax(axis=1)
+    strongest = z.filter(regex="(?:flexion|lean)$").groupby(labels.gait).median().idxmax(axis=1)
     assert strongest["stiff_legged"] == "right_knee_flexion"
     assert strongest["trendelenburg"].endswith("trunk_lean")
     assert strongest["lurch"].endswith("trunk_flexion")
