@@ -130,3 +130,14 @@ def test_a_cycle_gives_what_its_joints_and_duration_allow():
     untimed = gs.measures.measures_of(cycle.replace(duration=None)).parameters
     assert np.isnan([untimed["speed"], untimed["cadence"]]).all()
     assert untimed["stride_length"] > 1000
+
+
+def test_a_foot_that_rolls_down_to_a_high_heel_is_not_flat():
+    walk = marked_walk()
+    positions = walk.positions.copy()
+    heel, toe = (walk.names.index(f"right_{part}") for part in ("heel", "2ndtoe"))
+    x, _, z = (positions[:, heel] - positions[:, toe]).T
+    raised = (x + 1j * z) * np.exp(-1j * np.radians(25))
+    positions[:, heel, ::2] = positions[:, toe, ::2] + np.column_stack([raised.real, raised.imag])
+    change = gs.joint_angles(walk.replace(positions=positions)) - gs.joint_angles(walk)
+    assert change["right_ankle_dorsiflexion"].median() == pytest.approx(-25, abs=3)

@@ -22,4 +22,6 @@ def describe_stretch(start: float, end: float) -> str:
         return f"at {start:.0%} of the stride"
     if start == 0 and end >= _LAST_PHASE:
         return "throughout the stride"
+    if end < start:
+        return f"from {start:.0%} of the stride to {end:.0%} of the next"
     return f"from {start:.0%} to {end:.0%} of the stride"

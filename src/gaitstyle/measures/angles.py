@@ -17,6 +17,8 @@ BODY_ANGLES = {
 }
 _FLAT, _STILL_FLAT = 0.3, 0.42  # of a stance: the forefoot is down, and the heel has not yet risen
 _LEAST_ROLL = 3.0  # degrees by which the toe sinks after a strike of the heel
+# Degrees by which markers on a flat foot may slope down from the heel; 11 at most in our files.
+_STEEPEST_SOLE = 16.0
 
 
 def frame_angles(walk: Walk) -> dict[str, Floats]:
@@ -69,9 +71,10 @@ def _flat_pitches(walk: Walk, feet: list[Floats]) -> list[float]:
     """Return by how much the line of each foot (frames, 3) rises while its sole lies on the ground.
 
     That depends on where its points were put. A sole is known to lie flat only if it has rolled
-    down from the heel, which a toe walker's does not. Such a foot is taken to be marked like the
-    other, and failing that, a line from the heel to be level.
+    down from the heel, which a toe walker's does not, and if its heel is then low. Any other foot
+    is taken to be marked like its partner, and failing that, a line from the heel to be level.
     """
+    has_heels = {"left_heel", "right_heel"} <= set(walk.joints.names)
     pitches = []
     for foot, spans, offs in zip(feet, walk.strides, walk.steps.offs, strict=True):
         starts, ends = spans.T
@@ -85,8 +88,9 @@ def _flat_pitches(walk: Walk, feet: list[Floats]) -> list[float]:
         ahead, left, rise = (last - first).T
         ramp = _degrees(rise, np.fmax(np.hypot(ahead, left), 2 * walk.leg_length))
         rolls_down = known_median(at_strike - flat - by_the_heel) > _LEAST_ROLL
-        pitches.append(known_median(flat - ramp) if rolls_down else np.nan)
-    has_heels = {"left_heel", "right_heel"} <= set(walk.joints.names)
+        pitch = known_median(flat - ramp)
+        heel_is_up = has_heels and pitch < -_STEEPEST_SOLE
+        pitches.append(pitch if rolls_down and not heel_is_up else np.nan)
     otherwise = 0.0 if has_heels else np.nan
     if not np.isnan(pitches).all():
         otherwise = float(np.nanmean(pitches))

@@ -72,6 +72,7 @@ def test_the_person_is_the_unit_and_order_does_not_matter(walks):
     [
         ("ab" * 21 + "aa" * 2 + "bb", "within", 21, "3 people with only one of these labels"),
         ("ab" * 2 + "aa" * 12 + "bb" * 10, "between", 10, "2 people with both labels"),
+        ("ab" * 5 + "aa" * 15 + "bb" * 4, "between", 4, "5 people with both labels"),
         ("aa" * 12 + "bb" * 11 + "cc", "between", 11, "only one person has the label: c"),
     ],
 )

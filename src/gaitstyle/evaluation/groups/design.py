@@ -9,6 +9,9 @@ import pandas as pd
 from gaitstyle.core import InputError, count, some
 from gaitstyle.evaluation.groups.effects import FEWEST_PEOPLE
 
+# With fewer people, no relabelling is rare enough for p = 0.05: 2 in 2**6, and 2 in 70 splits of 8.
+_FEWEST_WITHIN, _FEWEST_BETWEEN = 6, 4
+
 
 class Pair(NamedTuple):
     """Two groups, each with the people by whom it is compared."""
@@ -68,6 +71,7 @@ def _pair(first: Any, second: Any, in_first: pd.Index, in_second: pd.Index) -> P
             f"One person has both the labels {first} and {second}, which leaves too few to compare "
             "within people or between them. Add people."
         )
-    if len(in_both) >= n_between:
+    only_between_can_tell = len(in_both) < _FEWEST_WITHIN and n_between >= _FEWEST_BETWEEN
+    if len(in_both) >= n_between and not only_between_can_tell:
         return Pair(first, second, in_both, in_both, paired=True)
     return Pair(first, second, only_first, only_second, paired=False)
