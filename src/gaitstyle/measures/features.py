@@ -101,7 +101,7 @@ class GaitFeatures(TransformerMixin, Saveable, BaseEstimator):
         self.names_ = tuple(name for kind in kinds for name in kind)
 
         curves = self._chosen(trajectories | angles | parameters)
-        self._refuse(np.isnan(curves).any(axis=-1))
+        self._refuse(np.isnan(curves.sum(axis=-1)))
         self.mean_ = curves.mean(axis=0)
         variances = self._with_tilt(curves).var(axis=0).mean(axis=-1)
         by_name = pd.Series(np.sqrt(variances), self.names_)
@@ -168,7 +168,7 @@ class GaitFeatures(TransformerMixin, Saveable, BaseEstimator):
 
     def _completed(self, curves: Floats, is_angle: Bools) -> Floats:
         """Give a walk the training mean of the few angles that it lacks, which favours no style."""
-        lacking = np.isnan(curves).any(axis=-1)
+        lacking = np.isnan(curves.sum(axis=-1))
         lacks_most = lacking.sum(axis=1, keepdims=True) > is_angle.sum() / 2
         self._refuse(lacking & (lacks_most | ~is_angle))
         if lacking.any():
