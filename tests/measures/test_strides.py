@@ -111,6 +111,14 @@ def test_a_hidden_pelvis_costs_no_events(hidden):
     pd.testing.assert_frame_equal(found, gs.detect_events(walk), atol=0.015)
 
 
+def test_a_hidden_pelvis_leaves_the_curves_whole_if_one_period_is_seen():
+    walk = simulated()
+    short = walk.positions[40:140].copy()
+    short[-30:, ["pelvis" in name or "hip" in name for name in walk.names]] = np.nan
+    angles = measured(walk.replace(positions=short)).angles
+    np.testing.assert_allclose(angles, measured(walk).angles, atol=4)
+
+
 def test_a_stride_with_a_gap_puts_no_step_into_the_mean_curve():
     walk = simulated(4)
     positions, shoulders = walk.positions.copy(), ["shoulder" in name for name in walk.names]

@@ -49,8 +49,11 @@ _AT_THE_FOOTS_EDGE = re.compile(
 )
 
 
-def walk_of_analysis(analysis: GaitAnalysis) -> Walk:
-    """Return a preprocessed recording, with every stride of both feet."""
+def walk_of_analysis(analysis: GaitAnalysis, needs_pelvis: bool = True) -> Walk:
+    """Return a preprocessed recording, with every stride of both feet.
+
+    Unless it `needs_pelvis`, as angles do, those count too in which the pelvis is hidden.
+    """
     joints, unseen = cast(Recording, analysis.joints), frozenset[str]()
     if (walker := analysis.walker) is not None:
         positions = resample(walker.stride.positions, walker.phases)
@@ -62,7 +65,7 @@ def walk_of_analysis(analysis: GaitAnalysis) -> Walk:
     toes = analysis.mapping.sources.get("left_toe", ()) if analysis.mapping else ()
     if len(toes) == 1 and _AT_THE_FOOTS_EDGE.search(toes[0]):
         unseen |= {"foot_progression"}
-    if walker is None and analysis.cycle and analysis.cycle.duration:
+    if not needs_pelvis and walker is None and analysis.cycle and analysis.cycle.duration:
         joints = _with_pelvis_carried_on(joints, analysis.cycle.duration)
     steps = find_steps(joints)
     if analysis.pelvis_front is not None:

@@ -73,7 +73,7 @@ def detect_events(recording: Recording, **settings: Any) -> pd.DataFrame:
     3   1.9   left     off
     """
     analysis = _analyze(recording, settings)
-    walk = walk_of_analysis(analysis)
+    walk = walk_of_analysis(analysis, needs_pelvis=False)
     rows = [
         (time, side, event)
         for event, by_side in {"strike": walk.steps.strikes, "off": walk.steps.offs}.items()
@@ -133,7 +133,7 @@ def gait_parameters(
     """
     metres = np.nan if height is None else in_metres(height)
     analysis = _analyze(recording, settings)
-    walk = walk_of_analysis(analysis)
+    walk = walk_of_analysis(analysis, needs_pelvis=False)
     steady, period_start = steady_part(walk, analysis), None
     if not any(map(len, walk.strides)):
         walk, period_start = first_period(walk, analysis)
