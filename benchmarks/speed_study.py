@@ -37,7 +37,7 @@ def bare_loop(folder):
 
 def loading(scratch):
     rows = []
-    for n_files in (40, 400):
+    for n_files in (20, 200):
         folder = scratch / str(n_files)
         load = partial(gs.load_study, folder, write_study(folder, n_files), progress=False)
         serial, bare = seconds(load, 3), seconds(partial(bare_loop, folder), 3)
