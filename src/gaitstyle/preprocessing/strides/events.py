@@ -1,7 +1,7 @@
 """The instants at which a stride can begin: heel strikes, and Davis and Gao's curvature peaks."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 from weakref import WeakKeyDictionary
@@ -64,6 +64,8 @@ class Gait:
         From the right hip and shoulder to the left ones; zero without them.
     rate : float
         Frames a second.
+    verdicts : dict
+        What :func:`judge_spans` has found so far.
     """
 
     forward: Floats
@@ -73,6 +75,7 @@ class Gait:
     pelvis: Floats
     flank: Floats
     rate: float
+    verdicts: dict[bytes, list[tuple[str | None, str]]] = field(default_factory=dict)
 
     @cached_property
     def strikes(self) -> list[Floats]:

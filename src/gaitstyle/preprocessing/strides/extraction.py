@@ -9,10 +9,9 @@ from gaitstyle.core import JOINTS, Floats, NoGaitError, Recording, resample
 from gaitstyle.preprocessing.signals.gaps import missing, runs
 from gaitstyle.preprocessing.strides.closing import ClosedStrides, cut_strides
 from gaitstyle.preprocessing.strides.events import Events, Gait, event_phase, stride_starts
-from gaitstyle.preprocessing.strides.kinds import GaitKind, gait_kinds, public_name
+from gaitstyle.preprocessing.strides.kinds import GaitKind, judge_spans, public_name
 from gaitstyle.preprocessing.strides.period import stride_at_any_phase
 from gaitstyle.preprocessing.strides.selection import UNSTEADY, rejections
-from gaitstyle.preprocessing.strides.walking import measure_motion, walking_faults
 
 _SEVERAL_STRIDES = 3  # from here on, other strides are likely to show a joint that one lacks
 _FEWEST_SAMPLES = 50  # a stride, so that it can be judged, and begun at another phase
@@ -112,11 +111,8 @@ def find_strides(
     """Return for each of `sides` the spans from one event to the next, each with its kind."""
     times = [stride_starts(joints, gait, events, side) for side in sides]
     spans = np.concatenate([np.column_stack([own[:-1], own[1:]]) for own in times])
-    if not len(spans):
-        return [[] for _ in sides]
-    motion = measure_motion(gait, spans)
-    strides = map(Stride, *spans.T.tolist(), walking_faults(gait, spans, motion))
-    named = zip(strides, gait_kinds(motion), strict=True)
+    judged = zip(spans.tolist(), judge_spans(gait, spans), strict=True)
+    named = ((Stride(start, end, fault), kind) for (start, end), (fault, kind) in judged)
     return [[next(named) for _ in own[1:]] for own in times]
 
 

@@ -6,8 +6,9 @@ import numpy as np
 
 from gaitstyle.core import Bools, Floats
 from gaitstyle.preprocessing.signals.sampling import even_phases
+from gaitstyle.preprocessing.strides.events import Gait
 from gaitstyle.preprocessing.strides.vertical import PINNED
-from gaitstyle.preprocessing.strides.walking import Motion
+from gaitstyle.preprocessing.strides.walking import Motion, measure_motion, walking_faults
 from gaitstyle.preprocessing.vectors import correlation, length
 
 GaitKind = Literal["walking", "running", "stairs", "backward"]
@@ -22,6 +23,17 @@ _BOUNCE_WEIGHT = 0.05  # how far a runner's or a walker's bounce moves that limi
 # a clear bounce: legs that a tracker exchanges also go back for half of the time.
 _SLOWEST_RUN, _CLEAR_BOUNCE = 1.1, 0.3
 _DOWNSTAIRS = "downstairs"
+
+
+def judge_spans(gait: Gait, spans: Floats) -> list[tuple[str | None, str]]:
+    """Return for each span (n, 2) why it is no stride, or None, and its kind of gait."""
+    if not len(spans):
+        return []
+    if (key := spans.tobytes()) not in gait.verdicts:
+        motion = measure_motion(gait, spans)
+        faults = walking_faults(gait, spans, motion)
+        gait.verdicts[key] = list(zip(faults, gait_kinds(motion), strict=True))
+    return gait.verdicts[key]
 
 
 def gait_kinds(motion: Motion) -> list[str]:

@@ -8,8 +8,7 @@ from gaitstyle.core import Bools, Floats, Recording
 from gaitstyle.preprocessing.limbs import SIDES, foot_point
 from gaitstyle.preprocessing.signals.sampling import sample
 from gaitstyle.preprocessing.strides.events import Gait, foot_offs, heel_strikes, measure_gait
-from gaitstyle.preprocessing.strides.kinds import gait_kinds, public_name
-from gaitstyle.preprocessing.strides.walking import measure_motion, walking_faults
+from gaitstyle.preprocessing.strides.kinds import judge_spans, public_name
 from gaitstyle.preprocessing.vectors import length, or_zero
 
 _TRAIL = np.linspace(0, 0.16, 81)  # seconds for which a runner's foot may trail after it leaves
@@ -75,11 +74,7 @@ def find_steps(joints: Recording) -> Steps:
         strikes, offs = _joined(gait, strikes, toes), _joined(gait, offs, heels)
 
     spans = np.concatenate([_spans(own) for own in strikes])
-    found: list[str | None] = []
-    if len(spans):
-        motion = measure_motion(gait, spans)
-        verdicts = zip(walking_faults(gait, spans, motion), gait_kinds(motion), strict=True)
-        found = [None if fault else public_name(kind) for fault, kind in verdicts]
+    found = [None if fault else public_name(kind) for fault, kind in judge_spans(gait, spans)]
     if "running" in found:
         strides = sorted(
             (span.mean(), kind) for span, kind in zip(spans, found, strict=True) if kind
