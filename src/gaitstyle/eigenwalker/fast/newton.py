@@ -10,7 +10,7 @@ J = d(C w)/dθ, the coupling B = ÊᵀJ and the gradient g = Êᵀr - diag(σ² 
 
     (JᵀJ - Bᵀ A⁻¹ B) Δθ = Jᵀr - Bᵀ A⁻¹ g,    Δk = A⁻¹ (g - B Δθ)
 
-Inverting A is the costly part, so walkers whose views lie in one cell of a grid share it. The
+Factorising A is the costly part, so walkers whose views lie in one cell of a grid share it. The
 gradients are exact, so that does not move the optimum.
 """
 
@@ -20,15 +20,15 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from gaitstyle.core import Bools, Floats, Ints, chunk_size, chunks
+from gaitstyle.core import Bools, Floats, Ints, chunks
 from gaitstyle.eigenwalker import pose
-from gaitstyle.eigenwalker.cholesky import cholesky, invert_root
+from gaitstyle.eigenwalker.cholesky import cholesky, solve_with_root
 from gaitstyle.eigenwalker.pose import AZIMUTH, ELEVATION, VIEW
 
 _CELL = np.radians(2.0)
 _STEPS_A_CELL, _CELL_SHRINKAGE = 8, 4  # Walkers that settle slowly get A from ever closer by.
-_CHUNKS_OF_INVERSES = 4  # kept for sharing: enough for every cell of the paper's views
 _MAX_STEPS = 40
+_HOPELESS = 2.0  # times the cost of the walker's other start
 _SAFE_STEP, _LONGEST_STEP = 0.05, 0.25  # radians
 _STEP_GROWTH = 1.5
 _TOLERANCE = np.radians(0.08)
@@ -74,11 +74,10 @@ class Solution(NamedTuple):
 
 
 class _NormalEquations:
-    """A⁻¹, made once for each view and shared by the walkers there."""
+    """A, factorised once for all the walkers that share a view."""
 
     def __init__(self, prior: Prior, n_dims: int) -> None:
         self.prior, self.n_dims = prior, n_dims
-        self.inverses: dict[tuple[float, ...], Floats] = {}
         # ÊᵀÊ is a sum of these products of two axes, weighted by the entries of CᵀC.
         axes = prior.components.reshape(len(prior.ridge), 3, -1).swapaxes(0, 1)
         self.products = np.array([axes[a] @ axes[b].T for a, b in zip(*_PAIRS, strict=True)])
@@ -87,28 +86,17 @@ class _NormalEquations:
     def solve(self, vectors: Floats, views: Floats) -> Floats:
         """Apply A⁻¹ to `vectors` (n, any, n_components); equal `views` should be neighbours."""
         runs = equal_runs(views)
-        keys = list(map(tuple, views[[run.start for run in runs]].tolist()))
-        self._invert(keys)
-        width = vectors.shape[1]
-        rows = vectors.reshape(-1, vectors.shape[2])
-        solved = np.empty_like(rows)
-        for key, run in zip(keys, runs, strict=True):
-            own = slice(run.start * width, run.stop * width)
-            np.dot(rows[own], self.inverses[key], out=solved[own])
-        return solved.reshape(vectors.shape)
-
-    def _invert(self, keys: list[tuple[float, ...]]) -> None:
-        ridge = self.prior.ridge
-        if len(self.inverses) > _CHUNKS_OF_INVERSES * chunk_size(len(ridge) ** 2):
-            self.inverses.clear()
-        if not (new := [key for key in keys if key not in self.inverses]):
-            return
-        cameras = pose.cameras(np.array(new), self.n_dims)
-        for key, weights in zip(new, (cameras.mT @ cameras)[:, *_PAIRS], strict=True):
-            normal = weights @ self.products.reshape(len(weights), -1)
-            normal[:: len(ridge) + 1] += ridge  # the diagonal
-            root = invert_root(cholesky(normal.reshape(len(ridge), -1)))
-            self.inverses[key] = root.T @ root
+        cameras = pose.cameras(views[[run.start for run in runs]], self.n_dims)
+        weights, ridge = (cameras.mT @ cameras)[:, *_PAIRS], self.prior.ridge
+        solved = np.empty_like(vectors)
+        for part in chunks(len(runs), len(ridge) ** 2, in_cache=True):
+            normals = weights[part] @ self.products.reshape(weights.shape[1], -1)
+            normals[:, :: len(ridge) + 1] += ridge  # the diagonals
+            for normal, run in zip(normals, runs[part], strict=True):
+                root = cholesky(normal.reshape(len(ridge), -1))
+                columns = vectors[run].reshape(-1, len(ridge)).T
+                solved[run] = solve_with_root(root, columns).T.reshape(-1, *vectors.shape[1:])
+        return solved
 
 
 def _shared_views(poses: Floats, unknowns: Sequence[int], step: int) -> Floats:
@@ -159,8 +147,9 @@ def fit_poses(prior: Prior, observed: Floats, given: Floats, unknowns: Sequence[
             moving[block] = _improve(
                 fits, last_steps, rows, observed[rows % n], views[block], equations, unknowns, step
             )
-        if step:  # The first step only saw the mean walker's tangents.
-            active = active[moving]
+        moving |= step == 0  # The first step only saw the mean walker's tangents.
+        least = np.abs(fits.cost.reshape(len(starts), n).min(axis=0))
+        active = active[moving & (fits.cost[active] <= _HOPELESS * least[active % n])]
         if not len(active):
             break
     if len(starts) == 1:
