@@ -11,7 +11,7 @@ from sklearn.model_selection import GridSearchCV
 
 import gaitstyle as gs
 from gaitstyle.eigenwalker import Reconstructor, rejection_threshold
-from gaitstyle.eigenwalker.likelihood import gallery
+from gaitstyle.eigenwalker.likelihood import gallery, ratios
 from gaitstyle.eigenwalker.likelihood.evidence import Evidence, WalkLikelihood, align_walks
 
 both_matchings = pytest.mark.parametrize("matching", ["likelihood", "euclidean"])
@@ -34,7 +34,7 @@ def test_the_score_is_a_ratio_of_gaussian_densities():
 
     expected = density(np.vstack(A), y.ravel()) - density(A[0], y[0]) - density(A[1], y[1])
     pair = [Evidence(A[i].T @ y[i], A[i].T @ A[i], 1.0, None) for i in range(2)]
-    assert gallery.pair_ratio(*pair) == pytest.approx(expected)
+    assert ratios.pair_ratio(*pair) == pytest.approx(expected)
 
 
 @both_matchings
@@ -105,7 +105,9 @@ def test_another_labs_scores_are_ratios_around_the_shared_offset():
         return stats.multivariate_normal(a @ offset, a @ a.T + np.eye(len(a))).logpdf(seen)
 
     expected = [density(i, 2) - density(i) - density(2) for i in range(2)]
-    scores = gallery.log_likelihood_ratios(traits, np.arange(2), precisions[:2], [probe], True)
+    scores = ratios.log_likelihood_ratios(
+        traits, np.arange(2), precisions[:2], [lambda: probe], True
+    )
     np.testing.assert_allclose(next(scores), expected)
 
 

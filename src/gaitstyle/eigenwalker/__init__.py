@@ -10,7 +10,7 @@ Read in this order:
 
 from gaitstyle.eigenwalker import zhang_troje
 from gaitstyle.eigenwalker.fitting import ViewFit
-from gaitstyle.eigenwalker.galleries import score_galleries
+from gaitstyle.eigenwalker.galleries import score_galleries, score_rounds
 from gaitstyle.eigenwalker.identifier import GaitIdentifier
 from gaitstyle.eigenwalker.model import EigenwalkerModel
 from gaitstyle.eigenwalker.reconstructor import Reconstructor
@@ -23,5 +23,6 @@ __all__ = [
     "ViewFit",
     "rejection_threshold",
     "score_galleries",
+    "score_rounds",
     "zhang_troje",
 ]

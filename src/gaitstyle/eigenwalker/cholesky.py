@@ -4,7 +4,7 @@ A score takes thousands of these on small matrices, where SciPy's checks cost as
 """
 
 from numpy.linalg import LinAlgError
-from scipy.linalg import lapack
+from scipy.linalg import blas, lapack
 
 from gaitstyle.core import Floats
 
@@ -20,6 +20,11 @@ def cholesky(matrix: Floats) -> Floats:
 def invert_root(root: Floats) -> Floats:
     """Return the inverse of a factor from :func:`cholesky`."""
     return lapack.dtrtri(root, lower=1)[0]
+
+
+def whiten(root: Floats, matrix: Floats) -> Floats:
+    """Return L⁻¹ `matrix`, for a factor L from :func:`cholesky`."""
+    return blas.dtrsm(1.0, root, matrix.T, side=1, lower=1, trans_a=1).T
 
 
 def solve_with_root(root: Floats, vector: Floats) -> Floats:

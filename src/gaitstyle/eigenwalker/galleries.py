@@ -2,17 +2,33 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import repeat, tee
+from typing import Literal
 
 import numpy as np
 
 from gaitstyle.core import (
+    Bools,
+    Cycle,
     CyclesLike,
     Floats,
+    Ints,
     Unit,
     check_choice,
     one_blas_thread,
+    take,
+    thread_map,
 )
+from gaitstyle.eigenwalker.enrolment import adapts, read_to_match
 from gaitstyle.eigenwalker.identifier import GaitIdentifier
+from gaitstyle.eigenwalker.likelihood.evidence import (
+    WalkLikelihood,
+    align_walks,
+    suits_foreign,
+    to_judge,
+)
+from gaitstyle.eigenwalker.likelihood.gallery import MOST_GROUPS
+from gaitstyle.eigenwalker.likelihood.ratios import all_pair_ratios, log_odds
+from gaitstyle.eigenwalker.model import EigenwalkerModel
 
 
 @one_blas_thread()
@@ -55,3 +71,65 @@ def score_galleries(
     rows = list(zip(*streams, strict=True))
     tables = map(np.array, zip(*rows, strict=True))
     return [each._trust() * scores for each, scores in zip(identifiers, tables, strict=True)]
+
+
+@one_blas_thread()
+def score_rounds(
+    model: EigenwalkerModel,
+    cycles: list[Cycle],
+    people: Ints,
+    rounds: Sequence[Bools],
+    matching: Literal["likelihood", "euclidean"] = "likelihood",
+) -> list[Floats]:
+    """Enrol some of the `cycles` in each round, and return the ``decision_function`` of the others.
+
+    Parameters
+    ----------
+    model : EigenwalkerModel
+    cycles : list of Cycle
+    people : ndarray of shape (walkers,)
+    rounds : sequence of ndarray of bool, of shape (walkers,)
+        Which cycles are enrolled.
+    matching : {"likelihood", "euclidean"}
+
+    Examples
+    --------
+    >>> cycles = gs.datasets.make_walkers(23, n_walks=2).cycles
+    >>> model = gs.EigenwalkerModel().fit(cycles[:40])
+    >>> people, first = np.arange(6) // 2, np.arange(6) % 2 == 0
+    >>> gs.eigenwalker.score_rounds(model, cycles[40:], people, [first, ~first])[1].argmax(axis=1)
+    array([0, 1, 2])
+    """
+    galleries = [np.flatnonzero(chosen) for chosen in rounds]
+    is_pairwise = (
+        matching == "likelihood"
+        and not adapts(model, cycles)
+        and all(len(set(people[rows])) == len(rows) <= MOST_GROUPS for rows in galleries)
+    )
+    pays = len(cycles) <= 2 * sum(map(len, galleries))  # Else the rounds need fewer than all pairs.
+    if is_pairwise and pays and (pairs := _pair_scores(model, cycles, galleries)) is not None:
+        columns = [rows[np.argsort(people[rows])] for rows in galleries]
+        return [pairs[~chosen][:, rows] for chosen, rows in zip(rounds, columns, strict=True)]
+    identifiers = [
+        GaitIdentifier(model, matching).fit(take(cycles, rows), people[rows]) for rows in galleries
+    ]
+    scores = score_galleries(identifiers, cycles)
+    return [matrix[~chosen] for matrix, chosen in zip(scores, rounds, strict=True)]
+
+
+def _pair_scores(
+    model: EigenwalkerModel, cycles: list[Cycle], galleries: list[Ints]
+) -> Floats | None:
+    """Score every two walks once, which serves all galleries of one walk a person.
+
+    Return None if any gallery is of another set-up, since its scores depend on all its people.
+    """
+    walks = align_walks(model, read_to_match(model, cycles))
+    home = thread_map(WalkLikelihood(model).evidence, walks)
+    away = WalkLikelihood(model, foreign=True)
+    for rows in galleries:
+        few = rows[to_judge(len(rows))]
+        there = thread_map(away.evidence, take(walks, few))
+        if suits_foreign(zip(take(home, few), there, strict=True)):
+            return None
+    return log_odds(model, all_pair_ratios(home), of_clips=False)

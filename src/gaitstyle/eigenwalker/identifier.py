@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from copy import copy
 from math import ceil
-from typing import Any, Literal, NamedTuple, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -13,26 +13,23 @@ from sklearn.utils.validation import check_is_fitted
 
 from gaitstyle.core import (
     Bools,
-    Cycle,
     CyclesLike,
     Floats,
     InputError,
     Ints,
     Labels,
-    Samples,
     Views,
     as_samples,
     as_views,
     as_weights,
     check_choice,
     check_positive,
-    number_people,
     one_blas_thread,
     person_ids,
-    stack_cycles,
     take,
 )
 from gaitstyle.eigenwalker import zhang_troje
+from gaitstyle.eigenwalker.enrolment import Enrolled, adapts, own_cycles, read_to_match
 from gaitstyle.eigenwalker.likelihood.adaptation import trust
 from gaitstyle.eigenwalker.likelihood.gallery import LikelihoodGallery
 from gaitstyle.eigenwalker.likelihood.strangers import tell_apart
@@ -40,7 +37,7 @@ from gaitstyle.eigenwalker.matching import Matcher, NearestSignature
 from gaitstyle.eigenwalker.model import EigenwalkerModel, check_fitted
 from gaitstyle.eigenwalker.reconstructor import UsesModel
 from gaitstyle.eigenwalker.thresholds import rejection_threshold
-from gaitstyle.eigenwalker.training import known_ids, known_joints
+from gaitstyle.eigenwalker.training import known_ids
 from gaitstyle.eigenwalker.walkers import Group, count_walkers, fingerprints
 
 _MATCHERS: dict[str, type[Matcher]] = {
@@ -48,15 +45,6 @@ _MATCHERS: dict[str, type[Matcher]] = {
     "euclidean": NearestSignature,
 }
 _MOST_CLAIMS = 1000  # a stranger; an even sample of a huge gallery shows how false claims score
-
-
-class Enrolled(NamedTuple):
-    """The walks of a gallery that adapts to them."""
-
-    cycles: list[Cycle]
-    ids: np.ndarray
-    views: Floats
-    model: EigenwalkerModel | None  # as it was given
 
 
 class GaitIdentifier(ClassifierMixin, UsesModel):
@@ -151,25 +139,32 @@ class GaitIdentifier(ClassifierMixin, UsesModel):
         samples = as_samples(X)
         ids = person_ids(X, "y", y, len(samples))
         model = None if self.model is None else copy(check_fitted(self.model))
-        if model and not (model._is_shipped() or _has_clips(samples)):
-            return self._start(model, samples, ids, views, enrolled=None)
-        cycles = _own_cycles(samples, model)
-        return self._adapt(Enrolled(cycles, ids, as_views(views, len(ids)).copy(), model))
+        if model and not adapts(model, samples):
+            return self._start(model, samples, ids, views, self.matching, enrolled=None)
+        cycles = own_cycles(samples, model)
+        enrolled = Enrolled(cycles, ids, as_views(views, len(ids)).copy(), model)
+        return self._adapt(enrolled, self.matching)
 
     @one_blas_thread()
     def partial_fit(self, X: CyclesLike, y: Labels | None = None, views: Views = None) -> Self:
         """Add walks of new or enrolled people, as in :meth:`fit`. Calibration is dropped."""
-        if not hasattr(self, "gallery_"):
+        if not hasattr(self, "classes_"):
             return self.fit(X, y, views)
-        walkers = self._read(X, views)
+        self._check_matching()
+        model = vars(self).get("_model_before") or self.model_
+        walkers = read_to_match(model, X, views)
         ids = person_ids(X, "y", y, count_walkers(walkers))
         if (ids.dtype.kind == "U") != (self.classes_.dtype.kind == "U"):
             raise InputError("The new ids and the enrolled ones mix text and numbers; use one.")
         if not (old := self.enrolled_):
             return self._keep(self.gallery_.added(walkers, ids))
-        cycles = old.cycles + _own_cycles(as_samples(X), self.model_)
+        cycles = old.cycles + own_cycles(as_samples(X), model)
         all_views = np.concatenate([old.views, as_views(views, len(ids))])
-        return self._adapt(Enrolled(cycles, np.append(old.ids, ids), all_views, old.model))
+        self.enrolled_ = Enrolled(cycles, np.append(old.ids, ids), all_views, old.model)
+        # More walks may follow, so adapting waits until `__getattr__` is asked for its results.
+        self._forget("model_", "gallery_")
+        self._model_before = model
+        return self._list(self.enrolled_.ids)
 
     @one_blas_thread()
     def remove(self, ids: ArrayLike | set[Any]) -> Self:
@@ -181,14 +176,14 @@ class GaitIdentifier(ClassifierMixin, UsesModel):
         wanted = np.array(list(ids) if isinstance(ids, set) else ids, dtype=object, ndmin=1)
         gone = self.classes_[self._columns(person_ids(None, "ids", wanted, len(wanted)))]
         if len(set(gone)) == len(self.classes_):
-            for name in self._saved:
-                delattr(self, name)
+            self._forget(*self._saved, "_model_before")
             return self
         if not self.enrolled_:
             return self._keep(self.gallery_.without(gone))
         kept = np.flatnonzero(~np.isin(self.enrolled_.ids, gone))
         cycles, all_ids, views, model = self.enrolled_
-        return self._adapt(Enrolled(take(cycles, kept), all_ids[kept], views[kept], model))
+        enrolled = Enrolled(take(cycles, kept), all_ids[kept], views[kept], model)
+        return self._adapt(enrolled, self.matching_)
 
     @one_blas_thread()
     def decision_function(self, X: CyclesLike, views: Views = None) -> Floats:
@@ -200,8 +195,8 @@ class GaitIdentifier(ClassifierMixin, UsesModel):
     @one_blas_thread()
     def predict(self, X: CyclesLike, views: Views = None) -> np.ndarray:
         """Return the best-matching person for each cycle; :meth:`identify` may say nobody."""
-        best = [zhang_troje.nearest(-scores) for scores in self._scores(self._read(X, views))]
-        return self.classes_[best]
+        rows = self._scores(self._read(X, views), n_best=1)
+        return self.classes_[[zhang_troje.nearest(-scores) for scores in rows]]
 
     def score(
         self, X: CyclesLike, y: Labels | None = None, sample_weight: ArrayLike | None = None
@@ -214,10 +209,10 @@ class GaitIdentifier(ClassifierMixin, UsesModel):
     @one_blas_thread()
     def rank(self, X: CyclesLike, n_candidates: int = 5, views: Views = None) -> pd.DataFrame:
         """Return each cycle's best candidates: `person` and `score`, by `probe` and `rank`."""
-        rows = self._scores(self._read(X, views))
+        walkers = self._read(X, views)
         n = min(ceil(check_positive("n_candidates", n_candidates)), len(self.classes_))
         people, values = [], []
-        for scores in rows:
+        for scores in self._scores(walkers, n):
             best = np.sort(np.argpartition(-scores, n - 1)[:n])
             best = best[np.argsort(-scores[best], kind="stable")]
             people.append(best)
@@ -241,7 +236,7 @@ class GaitIdentifier(ClassifierMixin, UsesModel):
         if len(first) != len(second):
             raise InputError(f"Pairs need as many cycles a side; got {len(first)}, {len(second)}.")
         gallery = self.gallery_ if getattr(self, "matching_", None) == self.matching else None
-        pairs = _read(model, first), _read(model, second)
+        pairs = read_to_match(model, first), read_to_match(model, second)
         return self._trust() * _MATCHERS[self.matching].compare(model, *pairs, gallery)
 
     @one_blas_thread()
@@ -303,13 +298,16 @@ class GaitIdentifier(ClassifierMixin, UsesModel):
         pairs = zip(self._scores(walkers), columns, strict=True)
         return np.array([scores[column] > self.claim_threshold_ for scores, column in pairs])
 
-    def _adapt(self, enrolled: Enrolled) -> Self:
+    def __getattr__(self, name: str) -> Any:
+        if name in ("model_", "gallery_") and "_model_before" in vars(self) and self.enrolled_:
+            self._adapt(self.enrolled_, self.matching_)
+        return object.__getattribute__(self, name)
+
+    @one_blas_thread()
+    def _adapt(self, enrolled: Enrolled, matching: str) -> Self:
         """Start a gallery that depends on all its walks at once."""
-        cycles, ids, views, given = enrolled
-        model = given or EigenwalkerModel.pretrained(known_joints(cycles))
-        if model._is_shipped() and not _has_clips(cycles):  # A gallery of clips adapts by itself.
-            model = EigenwalkerModel()._adapt(model, cycles, number_people(ids), views)
-        return self._start(model, cycles, ids, views, enrolled)
+        cycles, ids, views, _ = enrolled
+        return self._start(enrolled.adapted_model(), cycles, ids, views, matching, enrolled)
 
     def _start(
         self,
@@ -317,27 +315,40 @@ class GaitIdentifier(ClassifierMixin, UsesModel):
         X: CyclesLike,
         ids: np.ndarray,
         views: Views,
+        matching: str,
         enrolled: Enrolled | None,
     ) -> Self:
-        gallery = _MATCHERS[self.matching].start(model, _read(model, X, views), ids)
-        self.model_, self.matching_, self.enrolled_ = model, self.matching, enrolled
+        gallery = _MATCHERS[matching].start(model, read_to_match(model, X, views), ids)
+        self.model_, self.matching_, self.enrolled_ = model, matching, enrolled
         return self._keep(gallery)
 
     def _keep(self, gallery: Matcher) -> Self:
-        self.gallery_, self.classes_ = gallery, np.unique(gallery.ids)
+        self.gallery_ = gallery
+        self._forget("_model_before")
+        return self._list(gallery.ids)
+
+    def _list(self, ids: np.ndarray) -> Self:
+        self.classes_ = np.unique(ids)
         self.threshold_ = self.claim_threshold_ = None
         return self
 
-    def _read(self, X: CyclesLike, views: Views = None) -> list[Group]:
+    def _forget(self, *names: str) -> None:
+        for name in names:
+            vars(self).pop(name, None)
+
+    def _check_matching(self) -> None:
         check_is_fitted(self)
         if self.matching != self.matching_:
             raise InputError("matching was changed after people were enrolled; call fit again.")
-        return _read(self.model_, X, views)
 
-    def _scores(self, walkers: Sequence[Group]) -> Iterator[Floats]:
+    def _read(self, X: CyclesLike, views: Views = None) -> list[Group]:
+        self._check_matching()
+        return read_to_match(self.model_, X, views)
+
+    def _scores(self, walkers: Sequence[Group], n_best: int | None = None) -> Iterator[Floats]:
         """Yield a row of scores a probe, so that a large gallery never needs them all at once."""
-        share = self._trust()
-        return (share * row for row in self.gallery_.scores(self.gallery_.describe(walkers)))
+        share, probes = self._trust(), self.gallery_.describe(walkers)
+        return (share * row for row in self.gallery_.scores(probes, n_best))
 
     def _trust(self) -> float:
         """Return the scores' factor: below 1 if only a few enrolled people show the set-up."""
@@ -376,19 +387,3 @@ class GaitIdentifier(ClassifierMixin, UsesModel):
         if version == 1 and state:
             state["model_"] = None
             state["matching_"] = "likelihood" if "walks" in state["gallery_"] else "euclidean"
-
-
-def _own_cycles(samples: Samples, model: EigenwalkerModel | None) -> list[Cycle]:
-    """Return a new list of the samples as cycles; an array has the joints of the `model`."""
-    if isinstance(samples, list):
-        return list(samples)
-    return stack_cycles(samples, names=model.names_ if model else None, allow_missing=True).cycles()
-
-
-def _has_clips(samples: Samples) -> bool:
-    return isinstance(samples, list) and any(cycle.evidence for cycle in samples)
-
-
-def _read(model: EigenwalkerModel, X: CyclesLike, views: Views = None) -> list[Group]:
-    """Read walks to be matched, for which even a small shift in time must be undone."""
-    return model._read(X, views, timing=model.variation_.timing)

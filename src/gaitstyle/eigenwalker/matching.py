@@ -53,8 +53,11 @@ class Matcher(Protocol):
     def describe(self, walkers: Sequence[Group]) -> Iterable[Any]:
         """Return what :meth:`scores` needs of each probe. This is most of the work."""
 
-    def scores(self, probes: Any) -> Iterator[Floats]:
-        """Yield each described probe's score for every person; higher means more alike."""
+    def scores(self, probes: Any, n_best: int | None = None) -> Iterator[Floats]:
+        """Yield each described probe's score for every person; higher means more alike.
+
+        Given `n_best`, people who are not among so many best may get minus infinity.
+        """
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,7 +114,7 @@ class NearestSignature:
         """Return the signature K_p of each probe."""
         return fit_signatures(self.model, walkers)
 
-    def scores(self, probes: Floats) -> Iterator[Floats]:
+    def scores(self, probes: Floats, n_best: int | None = None) -> Iterator[Floats]:
         """Yield, for each probe's signature, minus its distance from each person."""
         firsts = np.flatnonzero(np.r_[True, self.ids[1:] != self.ids[:-1]])
         for part in chunks(len(probes), len(self.ids)):

@@ -17,20 +17,20 @@ precision P of several walks simply add.
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 from math import ceil
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from gaitstyle.core import Cycle, Floats, Ints
+from gaitstyle.core import Bools, Cycle, Floats, Ints
 from gaitstyle.eigenwalker import pose
 from gaitstyle.eigenwalker.cholesky import cholesky, invert_root, solve_with_root
 from gaitstyle.eigenwalker.fitting import fit_groups
 from gaitstyle.eigenwalker.likelihood.adaptation import adapt, sample_of
 from gaitstyle.eigenwalker.likelihood.measurement import Measurement, measure_clip, with_clues
 from gaitstyle.eigenwalker.likelihood.population import Population
+from gaitstyle.eigenwalker.likelihood.precision import Directions, Precision
 from gaitstyle.eigenwalker.likelihood.tracker import (
     Setup,
     Tracker,
@@ -84,28 +84,37 @@ class Evidence(NamedTuple):
     conditions: Conditions | None  # None if P does not follow from any, as in a clip
 
 
-@dataclass(frozen=True)
-class _Observation:
-    """The matrices of the linear observation under one set of conditions."""
+class _Precisions(NamedTuple):
+    """Those of a walk that leaves nothing open."""
 
-    image: Floats  # C w̄
-    whiten: Floats  # V, with VᵀV = N⁻¹
-    traits: Floats  # (V C T)ᵀ
-    precision: Floats  # P at a weight of 1
-    root: Floats  # Cholesky's factor of I + P
-
-    @cached_property
-    def slack(self) -> Floats:
-        """S, such that VᵀV - SᵀS is the precision of anybody's walk."""
-        return invert_root(self.root) @ self.traits @ self.whiten
+    within: Precision  # W⁻¹
+    anybody: Precision  # (W + T Tᵀ)⁻¹
+    traits: Floats  # Tᵀ W⁻¹ T
 
 
-class _Residual(NamedTuple):
-    """One walk under an observation."""
+class _Observation(NamedTuple):
+    """The matrices of the linear observation under one set of conditions, on the walker's axes."""
 
-    deviation: Floats  # V r
-    information: Floats  # a at a weight of 1
-    unexplained: Floats  # what the most probable person leaves of V r
+    camera: Floats  # C
+    image: Floats  # C w̄, of the joints that were seen
+    seen: Bools
+    within: Precision  # N⁻¹
+    anybody: Precision  # M, the precision of anybody's walk
+
+    def deviation(self, postures: Floats) -> Floats:
+        """Return Cᵀr, with zeros for the joints that were not seen."""
+        walker = np.zeros((3, N_POSTURES, len(self.seen)))
+        walker[..., self.seen] = pose.transform_axes(self.camera.T, postures - self.image)
+        return walker.ravel()
+
+    def without(self, directions: Directions) -> _Observation:
+        """Return the observation that leaves these `directions` open too."""
+        within, anybody = self.within.without(directions), self.anybody.without(directions)
+        return self._replace(within=within, anybody=anybody)
+
+    def with_noise(self, joint_noise: Floats) -> _Observation:
+        """Return the observation with this variance added to each joint."""
+        return self.without(Directions.of_joints(self.camera, joint_noise))
 
 
 def align_walks(model: EigenwalkerModel, groups: Sequence[Group]) -> list[Walk]:
@@ -140,10 +149,9 @@ class WalkLikelihood:
         self.variation = variation = model.foreign_variation_ if foreign else model.variation_
         self.tail = variation.tail
         self.n_traits = len((tracker or variation).traits)
-        self.mean, self.traits = pose.by_axis(model.mean_), pose.by_axis(variation.traits)
-        order = pose.by_axis(np.arange(model.mean_.size, dtype=float)).ravel().astype(int)
-        self.within = variation.within[order][:, order]
-        self._observation = lru_cache(_OBSERVATIONS_KEPT)(self._make_observation)
+        self.mean = pose.by_axis(model.mean_)
+        self.traits = pose.by_axis(variation.traits).reshape(len(variation.traits), -1)
+        self._observations: dict[Conditions, _Observation] = {}
 
     def evidence(self, walk: Walk) -> Evidence:
         """Return a and P for one walk, after estimating its own noise D and weight u."""
@@ -151,23 +159,28 @@ class WalkLikelihood:
             return self._measured_evidence(measure(self.model, walk))
         postures, conditions = walk
         observation = self._observation(conditions)
-        residual = _residual(observation, postures)
+        deviation = observation.deviation(postures)
+        pull = observation.anybody.times(deviation)  # M r
         for extra_noise in (_jitter, _joint_noise):
-            if (extra := extra_noise(observation, residual, postures)).any():
+            if (extra := extra_noise(observation, deviation, pull)).any():
                 noise = np.array(conditions.joint_noise)
-                noise[np.isfinite(noise)] += extra
+                noise[observation.seen] += extra
                 conditions = conditions._replace(joint_noise=tuple(noise))
                 observation = self._observation(conditions)
-                residual = _residual(observation, postures)
+                pull = observation.anybody.times(deviation)
         # The weight of Student's t: u = (tail + dimensions) / (tail + squared distance).
-        distance = residual.deviation @ residual.unexplained
-        weight = float((self.tail + postures.size) / (self.tail + distance))
-        precision = weight * observation.precision
-        return Evidence(weight * residual.information, precision, weight, conditions)
+        weight = float((self.tail + postures.size) / (self.tail + deviation @ pull))
+        information = self.traits @ observation.within.times(deviation)
+        precision = self._precision(observation)
+        return Evidence(weight * information, weight * precision, weight, conditions)
 
     def precision(self, conditions: Conditions) -> Floats:
         """Return P for a walk of weight 1."""
-        return self._observation(conditions).precision
+        return self._precision(self._observation(conditions))
+
+    def _precision(self, observation: _Observation) -> Floats:
+        lost = observation.within.lost @ self.traits.T
+        return self._in_3d.traits - lost.T @ lost
 
     def _measured_evidence(self, walk: Measurement) -> Evidence:
         tracker = self.tracker or plain_tracker(self.model.mean_, self.variation)
@@ -181,25 +194,32 @@ class WalkLikelihood:
         weight = float((self.tail + n_dims) / (self.tail + distance))
         return Evidence(weight * information, weight * precision, weight, None)
 
-    def _make_observation(self, conditions: Conditions) -> _Observation:
-        joint_noise = np.array(conditions.joint_noise)
-        seen = np.isfinite(joint_noise)
-        camera, image, nuisance = _linearized(self.mean, conditions)
-        noise = self.within
-        for _ in range(2):  # C W Cᵀ: the camera acts on the rows, then on the columns.
-            noise = (camera @ noise.reshape(3, -1)).reshape(-1, noise.shape[1]).T
-        if not seen.all():
-            kept = np.tile(seen, len(camera) * N_POSTURES)
-            noise = noise[kept][:, kept]
-        noise = noise + nuisance.T @ nuisance
-        noise[np.diag_indices(len(noise))] += np.tile(joint_noise[seen], len(camera) * N_POSTURES)
-        whiten = invert_root(cholesky(noise))
+    @cached_property
+    def _in_3d(self) -> _Precisions:
+        order = pose.by_axis(np.arange(self.mean.size, dtype=float)).ravel().astype(int)
+        covariance = self.variation.within[order][:, order]
+        within, anybody = map(Precision.of, (covariance, covariance + self.traits.T @ self.traits))
+        return _Precisions(within, anybody, self.traits @ within.whole @ self.traits.T)
 
-        traits = pose.transform_axes(camera, self.traits)
-        traits = traits if seen.all() else traits[..., seen]
-        traits = traits.reshape(len(traits), -1) @ whiten.T
-        precision = traits @ traits.T
-        return _Observation(image, whiten, traits, precision, cholesky(plus_prior(precision)))
+    def _observation(self, conditions: Conditions) -> _Observation:
+        observation = self._observations.get(conditions) or self._make_observation(conditions)
+        if len(self._observations) > _OBSERVATIONS_KEPT:
+            self._observations = {}
+        self._observations[conditions] = observation
+        return observation
+
+    def _make_observation(self, conditions: Conditions) -> _Observation:
+        noise = np.array(conditions.joint_noise)
+        seen = np.isfinite(noise)
+        if noise[seen].any():
+            exact = conditions._replace(joint_noise=tuple(np.where(seen, 0, np.inf)))
+            return self._observation(exact).with_noise(np.where(seen, noise, 0))
+        camera, image, tangents = _linearized(self.mean, conditions)
+        nuisance = np.zeros((len(tangents), len(camera), N_POSTURES * len(seen)))
+        nuisance[..., np.tile(seen, N_POSTURES)] = tangents.reshape(*nuisance.shape[:2], -1)
+        whole = _Observation(camera, image, seen, self._in_3d.within, self._in_3d.anybody)
+        observation = whole.without(Directions.of_camera(camera, nuisance))
+        return observation if seen.all() else observation.with_noise(noise)
 
 
 def _linearized(mean: Floats, conditions: Conditions) -> tuple[Floats, Floats, Floats]:
@@ -233,6 +253,11 @@ def suits_foreign(pairs: Iterable[tuple[Evidence, Evidence]]) -> bool:
     return bool(np.median([away.weight / home.weight for home, away in pairs]) > _FOREIGN_GAIN)
 
 
+def to_judge(n_walks: int) -> slice:
+    """Return the even sample of walks by which their set-up is judged."""
+    return slice(None, None, ceil(n_walks / _WALKS_TO_JUDGE))
+
+
 def likelihood_for(
     model: EigenwalkerModel, walks: Sequence[Walk], people: Ints | None = None
 ) -> WalkLikelihood:
@@ -244,7 +269,7 @@ def likelihood_for(
             return WalkLikelihood(model, tracker=model.tracker_)
         prior = learned_setup(model.names_, model.tracker_)
         return WalkLikelihood(model, tracker=adapted(model, prior, walks, people, True).tracker())
-    few = walks[:: ceil(len(walks) / _WALKS_TO_JUDGE)]
+    few = walks[to_judge(len(walks))]
     if not filmed:
         return away if suits_foreign((home.evidence(w), away.evidence(w)) for w in few) else home
     weights = (home.evidence(walk).weight for walk in few)
@@ -275,14 +300,7 @@ def plus_prior(precision: Floats) -> Floats:
     return precision + np.eye(len(precision))
 
 
-def _residual(observation: _Observation, postures: Floats) -> _Residual:
-    deviation = observation.whiten @ (postures - observation.image).ravel()
-    information = observation.traits @ deviation
-    explained = solve_with_root(observation.root, information) @ observation.traits
-    return _Residual(deviation, information, deviation - explained)
-
-
-def _jitter(observation: _Observation, residual: _Residual, postures: Floats) -> Floats:
+def _jitter(observation: _Observation, deviation: Floats, pull: Floats) -> Floats:
     """Return the variance of independent noise on all keypoints, if the walk clearly has some.
 
     Such noise shows most where real walkers vary least. If r has the covariance c M⁻¹ + v I, with
@@ -290,23 +308,23 @@ def _jitter(observation: _Observation, residual: _Residual, postures: Floats) ->
 
         E[rᵀ M r] = c d + v tr(M),    E[rᵀ M M r] = c tr(M) + v tr(M M)
     """
-    whiten, slack, n_joints = observation.whiten, observation.slack, postures.shape[-1]
-    pull = residual.unexplained @ whiten  # M r
-    first, second = residual.deviation @ residual.unexplained, pull @ pull
-    trace = np.linalg.norm(whiten) ** 2 - np.linalg.norm(slack) ** 2
-    if second * len(pull) <= _CLEAR_JITTER * first * trace:
+    anybody, n_joints = observation.anybody, observation.image.shape[-1]
+    first, second = deviation @ pull, pull @ pull
+    size, trace = observation.image.size, anybody.trace()
+    if second * size <= _CLEAR_JITTER * first * trace:
         return np.zeros(n_joints)
-    precision = whiten.T @ whiten - slack.T @ slack
-    moments = np.array([[len(pull), trace], [trace, np.vdot(precision, precision)]])
+    precision = anybody.whole - anybody.lost.T @ anybody.lost
+    moments = np.array([[size, trace], [trace, np.vdot(precision, precision)]])
     scale, variance = np.linalg.solve(moments, np.array([first, second]))
     return np.full(n_joints, variance / max(scale, 1))
 
 
-def _joint_noise(observation: _Observation, residual: _Residual, postures: Floats) -> Floats:
+def _joint_noise(observation: _Observation, deviation: Floats, pull: Floats) -> Floats:
     """Return the extra variance of joints that lie far from where the others place them."""
-    whiten, n_joints = observation.whiten, postures.shape[-1]
-    precisions = np.einsum("ij,ij->j", whiten, whiten).reshape(-1, n_joints)  # diagonal of N⁻¹
-    errors = np.square((residual.unexplained @ whiten).reshape(-1, n_joints) / precisions)
+    camera, seen, n_joints = observation.camera, observation.seen, observation.image.shape[-1]
+    precisions = observation.within.diagonal(camera).reshape(-1, len(seen))[:, seen]
+    pulls = (camera @ pull.reshape(3, -1)).reshape(-1, len(seen))[:, seen]
+    errors = np.square(pulls / precisions)
     misfit = (errors * precisions).sum(axis=0) + _LEAST_MISFIT
     limit = _SUSPECT_JOINT * np.sort(misfit)[n_joints // 2]
     return errors.mean(axis=0) * np.maximum(0, misfit / limit - 1)

@@ -1,35 +1,30 @@
-"""The enrolled walks, and the scores of probes against the people behind them.
-
-Walks with the summed information a and precision P, if they show one person with z ~ N(0, I), have
-the log evidence::
-
-    L(a, P) = log E[exp(aᵀz - zᵀPz / 2)] = aᵀ (I + P)⁻¹ a / 2 - log det(I + P) / 2
-
-The score of a probe p for an enrolled person g is the log-likelihood ratio of one person to two::
-
-    L(a_g + a_p, P_g + P_p) - L(a_g, P_g) - L(a_p, P_p)
-"""
+"""The enrolled walks and the people behind them, against whom probes are scored."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cache, cached_property, partial
 from math import ceil
 from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
-from scipy.linalg import blas
 
-from gaitstyle.core import Bools, Cycle, Floats, Ints, chunks, number_people
+from gaitstyle.core import Bools, Cycle, Floats, Ints, number_people, one_blas_thread
 from gaitstyle.eigenwalker.cholesky import cholesky, solve_with_root
 from gaitstyle.eigenwalker.likelihood.adaptation import trust
 from gaitstyle.eigenwalker.likelihood.evidence import (
     Conditions,
-    Evidence,
     Walk,
     WalkLikelihood,
     align_walks,
     likelihood_for,
     plus_prior,
     suits_foreign,
+)
+from gaitstyle.eigenwalker.likelihood.ratios import (
+    Probe,
+    log_likelihood_ratios,
+    log_odds,
+    pair_ratio,
 )
 from gaitstyle.eigenwalker.likelihood.tracker import Tracker
 from gaitstyle.eigenwalker.model import EigenwalkerModel
@@ -40,92 +35,6 @@ from gaitstyle.eigenwalker.walkers import Group
 #: who were seen in a like way share one, so that memory and time a person stay small.
 MOST_GROUPS = 64
 _PEOPLE_TO_SEED = 2048  # The groups' typical people are chosen among this many.
-# Chosen on real people. A model that has learned from clips of its tracker overstates less.
-_OVERSTATEMENT, _OVERSTATEMENT_IF_LEARNED = 3.0, 1.7
-_SURE_MISMATCH = 2.0  # log odds against, beyond which they grow only slowly
-# The overstatement, the log odds that a setting accounts for, and the sure mismatch between clips.
-_FOR_CLIPS = (2.2, 2.0, 0.8)  # chosen on KTH, and on Kinect walks before a simulated phone
-
-
-def log_odds(model: EigenwalkerModel, ratios: Floats, of_clips: bool) -> Floats:
-    """Temper Gaussian log-likelihood ratios into odds that hold, without changing their order.
-
-    Real walks hold less independent evidence than the model assumes. And a walk may be badly
-    tracked, so even a gross mismatch does not prove another person.
-
-    Clips add a setting, which the model takes for part of the person. Strangers who share one
-    look alike, and one person in two of them looks less alike.
-    """
-    if not model.variation_.calibrated:
-        return ratios
-    overstatement, shared, sure = _OVERSTATEMENT, 0.0, _SURE_MISMATCH
-    if of_clips and model.variation_.clip_odds:
-        overstatement, shared, sure = _FOR_CLIPS
-    odds = ratios / (_OVERSTATEMENT_IF_LEARNED if model.tracker_ else overstatement) - shared
-    return np.maximum(odds, sure * np.arcsinh(odds / sure))
-
-
-def log_evidence(posterior: Floats, information: Floats) -> Floats:
-    """Return L(a, P) for each row a of `information`, given I + P, which is overwritten."""
-    root = cholesky(posterior)
-    white = blas.dtrsm(1.0, root, information.T, lower=1).T
-    return np.vecdot(white, white) / 2 - np.log(root.diagonal()).sum()
-
-
-def pair_ratio(first: Evidence, second: Evidence) -> float:
-    """Return the log-likelihood ratio that two walks show one person."""
-
-    def evidence(information: Floats, precision: Floats) -> float:
-        return float(log_evidence(plus_prior(precision), information[None])[0])
-
-    together = evidence(first.information + second.information, first.precision + second.precision)
-    apart = sum(evidence(walk.information, walk.precision) for walk in (first, second))
-    return together - apart
-
-
-def log_likelihood_ratios(
-    traits: Floats, groups: Ints, posteriors: Floats, probes: Iterable[Evidence], foreign: bool
-) -> Iterator[Floats]:
-    """Yield each probe's score against every person.
-
-    Parameters
-    ----------
-    traits : ndarray of shape (people, n_traits)
-        Each person's most probable z, which is (I + P)⁻¹ a.
-    groups : ndarray of shape (people,)
-    posteriors : ndarray of shape (groups, n_traits, n_traits)
-        I + P, for the people of each group.
-    probes : iterable of Evidence
-    foreign : bool
-        Centre z on the offset that the people share, instead of on zero.
-    """
-    origin = _shared_traits(traits, groups, posteriors) if foreign else np.zeros(traits.shape[1])
-    blocks = []
-    for group, posterior in enumerate(posteriors):
-        members = np.flatnonzero(groups == group)
-        for part in chunks(len(members), traits.shape[1], in_cache=True):
-            information = (traits[members[part]] - origin) @ posterior + origin
-            alone = log_evidence(posterior.copy(), information)
-            blocks.append((members[part], posterior, information, alone))
-    for probe in probes:
-        scores = np.empty(len(traits))
-        shown = probe.information - probe.precision @ origin
-        for rows, posterior, information, alone in blocks:
-            scores[rows] = log_evidence(posterior + probe.precision, information + shown) - alone
-        yield scores - log_evidence(plus_prior(probe.precision), shown[None])
-
-
-def _shared_traits(traits: Floats, groups: Ints, posteriors: Floats) -> Floats:
-    """Return the most probable offset that everybody shares, under a standard normal prior.
-
-    Another lab moves all its people alike. Each view shows another part of that offset, so if it
-    were left in, people seen from one view would seem alike. Over the people g it is::
-
-        (I + Σ_g (I - (I + P_g)⁻¹))⁻¹ Σ_g z_g
-    """
-    identity = np.eye(traits.shape[1])
-    known = np.tensordot(np.bincount(groups), identity - np.linalg.inv(posteriors), 1)
-    return np.linalg.solve(known + identity, traits.sum(axis=0))
 
 
 class Walks(NamedTuple):
@@ -148,6 +57,13 @@ class People(NamedTuple):
     sharpness: Floats  # the logarithm of the diagonal of Cholesky's factor of I + P
 
 
+class Grouping(NamedTuple):
+    """Who is scored with which precision."""
+
+    groups: Ints  # each person's row of `precisions`
+    precisions: Floats  # I + P
+
+
 @dataclass(frozen=True, eq=False)
 class LikelihoodGallery:
     """The default :class:`Matcher`. Its walks and people are sorted by id."""
@@ -155,17 +71,18 @@ class LikelihoodGallery:
     model: EigenwalkerModel
     walks: Walks
     people: People
-    groups: Ints  # each person's row of `precisions`
-    precisions: Floats  # I + P
     foreign: bool  # whether the first walks came from another set-up than the model's
     tracker: Tracker | None  # if any of them was a clip
+    grouping: Grouping | None = None  # After a change it waits for a probe, as more may follow.
 
     @classmethod
     def start(cls, model: EigenwalkerModel, walkers: Sequence[Group], ids: np.ndarray) -> Self:
         """Return a gallery of these walks, which decide whether it is of another set-up."""
         aligned = align_walks(model, walkers)
         likelihood = likelihood_for(model, aligned, number_people(ids))
-        return cls._grouped(model, likelihood, *_enrol(likelihood, aligned, ids, None))
+        walks, people = _enrol(likelihood, aligned, ids, None)
+        grouping = _group(likelihood, walks, people)
+        return cls(model, walks, people, likelihood.foreign, likelihood.tracker, grouping)
 
     @classmethod
     def from_state(cls, model: EigenwalkerModel, state: dict[str, Any]) -> Self:
@@ -173,12 +90,10 @@ class LikelihoodGallery:
         precisions = np.full(len(state["walks"]["ids"]), None)
         for row, precision in state["walks"].get("precision", {}).items():
             precisions[row] = precision
-        tables: dict[str, Any] = {
-            "walks": Walks(**state["walks"] | {"precision": precisions}),
-            "people": People(**state["people"]),
-            "tracker": Tracker(**state["tracker"]) if state.get("tracker") else None,
-        }
-        return cls(model, **state | tables)
+        walks = Walks(**state["walks"] | {"precision": precisions})
+        tracker = Tracker(**state["tracker"]) if state.get("tracker") else None
+        grouping = Grouping(state["groups"], state["precisions"])
+        return cls(model, walks, People(**state["people"]), state["foreign"], tracker, grouping)
 
     @classmethod
     def compare(
@@ -190,7 +105,7 @@ class LikelihoodGallery:
     ) -> Floats:
         """Score pairs for the gallery's set-up; without one, each for the set-up that suits it."""
         home, away = WalkLikelihood(model), WalkLikelihood(model, foreign=True)
-        given = gallery._likelihood() if gallery else None
+        given = gallery._likelihood if gallery else None
         scores = []
         for pair in zip(align_walks(model, first), align_walks(model, second), strict=True):
             share, of_clips = 1.0, any(isinstance(walk, Cycle) for walk in pair)
@@ -211,6 +126,7 @@ class LikelihoodGallery:
         """The person of each enrolled walk."""
         return self.walks.ids
 
+    @one_blas_thread()
     def state(self) -> dict[str, Any]:
         """Return the tables as plain dicts."""
         kept = {row: own for row, own in enumerate(self.walks.precision) if own is not None}
@@ -219,19 +135,19 @@ class LikelihoodGallery:
             "people": self.people._asdict(),
             "tracker": self.tracker._asdict() if self.tracker else None,
         }
-        return tables | {name: getattr(self, name) for name in ("groups", "precisions", "foreign")}
+        return tables | self._grouping._asdict() | {"foreign": self.foreign}
 
     def added(self, walkers: Sequence[Group], ids: np.ndarray) -> Self:
         """Return the gallery with these walks too."""
-        likelihood = self._likelihood()
+        likelihood = self._likelihood
         walks, people = _enrol(likelihood, align_walks(self.model, walkers), ids, self.walks)
         people = _merged(_except(self.people, ids), people)
-        return self._grouped(self.model, likelihood, _merged(self.walks, walks), people)
+        return replace(self, walks=_merged(self.walks, walks), people=people, grouping=None)
 
     def without(self, ids: np.ndarray) -> Self:
         """Return the gallery as it would be had these people never been enrolled."""
         walks, people = _except(self.walks, ids), _except(self.people, ids)
-        return self._grouped(self.model, self._likelihood(), walks, people)
+        return replace(self, walks=walks, people=people, grouping=None)
 
     def describes_like(self, other: object) -> bool:
         """Say whether `other` is such a gallery for the same set-up."""
@@ -241,31 +157,38 @@ class LikelihoodGallery:
             return np.array_equal(self.tracker.traits, other.tracker.traits)
         return self.tracker is other.tracker
 
-    def describe(self, walkers: Sequence[Group]) -> Iterator[Evidence]:
-        """Yield each probe's evidence."""
-        return map(self._likelihood().evidence, align_walks(self.model, walkers))
+    def describe(self, walkers: Sequence[Group]) -> Iterator[Probe]:
+        """Yield each probe's evidence, which is worked out when it is first asked for."""
+        evidence = self._likelihood.evidence
+        return (cache(partial(evidence, walk)) for walk in align_walks(self.model, walkers))
 
-    def scores(self, probes: Iterable[Evidence]) -> Iterator[Floats]:
+    def scores(self, probes: Iterable[Probe], n_best: int | None = None) -> Iterator[Floats]:
         """Yield each probe's log-likelihood ratio for every person."""
         rows = log_likelihood_ratios(
-            self.people.traits, self.groups, self.precisions, probes, self.foreign
+            self.people.traits, *self._grouping, probes, self.foreign, n_best
         )
         return (log_odds(self.model, ratios, self.tracker is not None) for ratios in rows)
 
+    def __getstate__(self) -> dict[str, Any]:
+        # A copy leaves the likelihood behind, which remembers how the last probes were seen.
+        return {name: value for name, value in vars(self).items() if name != "_likelihood"}
+
+    @cached_property
     def _likelihood(self) -> WalkLikelihood:
         return WalkLikelihood(self.model, self.foreign, self.tracker)
 
-    @classmethod
-    def _grouped(
-        cls, model: EigenwalkerModel, likelihood: WalkLikelihood, walks: Walks, people: People
-    ) -> Self:
-        groups: Ints = np.arange(len(people.ids))
-        typical = groups
-        if len(groups) > MOST_GROUPS:
-            groups, typical = _cluster(people.sharpness)
-        precisions = [plus_prior(_recall(likelihood, walks, one)[1]) for one in people.ids[typical]]
-        set_up = (likelihood.foreign, likelihood.tracker)
-        return cls(model, walks, people, groups, np.array(precisions), *set_up)
+    @cached_property
+    def _grouping(self) -> Grouping:
+        return self.grouping or _group(self._likelihood, self.walks, self.people)
+
+
+def _group(likelihood: WalkLikelihood, walks: Walks, people: People) -> Grouping:
+    groups: Ints = np.arange(len(people.ids))
+    typical = groups
+    if len(groups) > MOST_GROUPS:
+        groups, typical = _cluster(people.sharpness)
+    precisions = [plus_prior(_recall(likelihood, walks, one)[1]) for one in people.ids[typical]]
+    return Grouping(groups, np.array(precisions))
 
 
 Table = TypeVar("Table", Walks, People)

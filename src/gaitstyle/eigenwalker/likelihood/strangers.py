@@ -1,13 +1,14 @@
 """How many people are behind walks that come without ids? Their bodies tell."""
 
 from collections.abc import Sequence
+from functools import partial
 from math import ceil
 
 import numpy as np
 
 from gaitstyle.core import Ints
 from gaitstyle.eigenwalker.likelihood.evidence import align_walks, likelihood_for, plus_prior
-from gaitstyle.eigenwalker.likelihood.gallery import log_likelihood_ratios
+from gaitstyle.eigenwalker.likelihood.ratios import log_likelihood_ratios
 from gaitstyle.eigenwalker.model import EigenwalkerModel
 from gaitstyle.eigenwalker.walkers import Group
 
@@ -28,7 +29,7 @@ def tell_apart(model: EigenwalkerModel, walkers: Sequence[Group]) -> Ints:
     few = [likelihood.evidence(walk) for walk in walks[::step]]
     traits = np.array([np.linalg.solve(plus_prior(w.precision), w.information) for w in few])
     typical = plus_prior(np.mean([walk.precision for walk in few], axis=0))
-    probes = few if step == 1 else map(likelihood.evidence, walks)
+    probes = (partial(likelihood.evidence, walk) for walk in walks)
     one_group = np.zeros(len(few), dtype=int)
     rows = log_likelihood_ratios(traits, one_group, typical[None], probes, likelihood.foreign)
     scores = np.array(list(rows))

@@ -22,7 +22,7 @@ from gaitstyle.core import (
     parallel_map,
     take,
 )
-from gaitstyle.eigenwalker import EigenwalkerModel, GaitIdentifier, score_galleries
+from gaitstyle.eigenwalker import EigenwalkerModel, score_rounds
 from gaitstyle.evaluation.identity.folds import Population, read_population
 from gaitstyle.evaluation.identity.scores import (
     Trial,
@@ -195,12 +195,8 @@ def _trials(
     model, people = population.model_without(fold), population.people
     rows = np.flatnonzero(np.isin(people, fold))
     rounds = enrolments(people[rows], n_enrolled)
-    identifiers = [
-        GaitIdentifier(model, matching).fit(take(seen, rows[chosen]), people[rows[chosen]])
-        for chosen in rounds
-    ]
-    scores = score_galleries(identifiers, take(seen, rows))
+    scores = score_rounds(model, take(seen, rows), people[rows], rounds, matching)
     return [
-        Trial(matrix[~chosen], people[rows[~chosen]], fold)
+        Trial(matrix, people[rows[~chosen]], fold)
         for matrix, chosen in zip(scores, rounds, strict=True)
     ]

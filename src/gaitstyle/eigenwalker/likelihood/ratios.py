@@ -1,0 +1,195 @@
+"""The scores of walks against people.
+
+Walks with the summed information a and precision P, if they show one person with z ~ N(0, I), have
+the log evidence::
+
+    L(a, P) = log E[exp(aᵀz - zᵀPz / 2)] = aᵀ (I + P)⁻¹ a / 2 - log det(I + P) / 2
+
+The score of a probe p for an enrolled person g is the log-likelihood ratio of one person to two::
+
+    L(a_g + a_p, P_g + P_p) - L(a_g, P_g) - L(a_p, P_p)
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
+from itertools import islice
+
+import numpy as np
+
+from gaitstyle.core import Floats, Ints, chunks, thread_map
+from gaitstyle.eigenwalker.cholesky import cholesky, whiten
+from gaitstyle.eigenwalker.likelihood.bounds import Ceilings
+from gaitstyle.eigenwalker.likelihood.evidence import Evidence, plus_prior
+from gaitstyle.eigenwalker.model import EigenwalkerModel
+
+#: Gives a walk's evidence when it is called, so that the thread that scores it does that work too.
+Probe = Callable[[], Evidence]
+
+_PROBES_AT_ONCE = 64
+_VAST = 1e300
+_WORTH_BOUNDING = 8  # people for each one sought; the bounds cost about as much as so many scores
+# Chosen on real people. A model that has learned from clips of its tracker overstates less.
+_OVERSTATEMENT, _OVERSTATEMENT_IF_LEARNED = 3.0, 1.7
+_SURE_MISMATCH = 2.0  # log odds against, beyond which they grow only slowly
+# The overstatement, the log odds that a setting accounts for, and the sure mismatch between clips.
+_FOR_CLIPS = (2.2, 2.0, 0.8)  # chosen on KTH, and on Kinect walks before a simulated phone
+
+
+def log_odds(model: EigenwalkerModel, ratios: Floats, of_clips: bool) -> Floats:
+    """Temper Gaussian log-likelihood ratios into odds that hold, without changing their order.
+
+    Real walks hold less independent evidence than the model assumes. And a walk may be badly
+    tracked, so even a gross mismatch does not prove another person.
+
+    Clips add a setting, which the model takes for part of the person. Strangers who share one
+    look alike, and one person in two of them looks less alike.
+    """
+    if not model.variation_.calibrated:
+        return ratios
+    overstatement, shared, sure = _OVERSTATEMENT, 0.0, _SURE_MISMATCH
+    if of_clips and model.variation_.clip_odds:
+        overstatement, shared, sure = _FOR_CLIPS
+    odds = ratios / (_OVERSTATEMENT_IF_LEARNED if model.tracker_ else overstatement) - shared
+    return np.maximum(odds, sure * np.arcsinh(odds / sure))
+
+
+def log_evidence(posterior: Floats, information: Floats) -> Floats:
+    """Return L(a, P) for each row a of `information`, given I + P, which is overwritten."""
+    root = cholesky(posterior)
+    white = whiten(root, information.T).T
+    return np.vecdot(white, white) / 2 - np.log(root.diagonal()).sum()
+
+
+def log_evidences(posteriors: Floats, information: Floats, extra: Floats | float = 0.0) -> Floats:
+    """Return L(a, P + `extra`) for each row a of `information`, with its own matrix I + P.
+
+    Cholesky's factor of ``[[I + P, a], [aᵀ, vast]]`` holds L⁻¹a in its last row. So one call of
+    NumPy does all the work for many people, and lets other threads run meanwhile.
+    """
+    n, n_traits = information.shape
+    found = np.empty(n)
+    for part in chunks(n, 2 * n_traits**2, in_cache=True):
+        bordered = np.empty((part.stop - part.start, n_traits + 1, n_traits + 1))
+        np.add(posteriors[part], extra, out=bordered[:, :-1, :-1])
+        bordered[:, :-1, -1] = bordered[:, -1, :-1] = information[part]
+        bordered[:, -1, -1] = _VAST
+        roots = np.linalg.cholesky(bordered.mT)  # the same matrices, in LAPACK's order
+        white, diagonals = roots[:, -1, :-1], roots.diagonal(axis1=1, axis2=2)[:, :-1]
+        found[part] = np.vecdot(white, white) / 2 - np.log(diagonals).sum(axis=1)
+    return found
+
+
+def _alone(information: Floats, precision: Floats) -> float:
+    """Return L(a, P)."""
+    return float(log_evidence(plus_prior(precision), information[None])[0])
+
+
+def pair_ratio(first: Evidence, second: Evidence) -> float:
+    """Return the log-likelihood ratio that two walks show one person."""
+    together = _alone(first.information + second.information, first.precision + second.precision)
+    return together - sum(_alone(walk.information, walk.precision) for walk in (first, second))
+
+
+def log_likelihood_ratios(
+    traits: Floats,
+    groups: Ints,
+    posteriors: Floats,
+    probes: Iterable[Probe],
+    foreign: bool,
+    n_best: int | None = None,
+) -> Iterator[Floats]:
+    """Yield each probe's score against every person.
+
+    Parameters
+    ----------
+    traits : ndarray of shape (people, n_traits)
+        Each person's most probable z, which is (I + P)⁻¹ a.
+    groups : ndarray of shape (people,)
+    posteriors : ndarray of shape (groups, n_traits, n_traits)
+        I + P, for the people of each group.
+    probes : iterable of Probe
+    foreign : bool
+        Centre z on the offset that the people share, instead of on zero.
+    n_best : int, optional
+        If only so many best people matter, those who cannot be among them may get minus infinity.
+    """
+    origin = _shared_traits(traits, groups, posteriors) if foreign else np.zeros(traits.shape[1])
+    members = [np.flatnonzero(groups == group) for group in range(len(posteriors))]
+    blocks = []
+    for rows, posterior in zip(members, posteriors, strict=True):
+        for part in chunks(len(rows), len(origin), in_cache=True) if len(rows) > 1 else []:
+            information = (traits[rows[part]] - origin) @ posterior + origin
+            alone = log_evidence(posterior.copy(), information)
+            blocks.append((rows[part], posterior, information, alone))
+    unshared = np.flatnonzero(np.bincount(groups)[groups] == 1)
+    singles = _Singles(posteriors[groups[unshared]], traits[unshared], origin)
+
+    def scores(probe: Probe) -> Floats:
+        walk, found = probe(), np.empty(len(traits))
+        shown = walk.information - walk.precision @ origin
+        found[unshared] = singles.best(shown, walk.precision, n_best or len(traits))
+        for rows, posterior, information, alone in blocks:
+            found[rows] = log_evidence(posterior + walk.precision, information + shown) - alone
+        return found - _alone(shown, walk.precision)
+
+    probes = iter(probes)
+    while batch := list(islice(probes, _PROBES_AT_ONCE)):
+        yield from thread_map(scores, batch)
+
+
+class _Singles:
+    """The people who have a precision of their own."""
+
+    def __init__(self, posteriors: Floats, traits: Floats, origin: Floats) -> None:
+        self.posteriors, self.traits = posteriors, traits - origin
+        self.information = (self.traits[:, None] @ posteriors)[:, 0] + origin
+        self.alone = log_evidences(posteriors, self.information)
+
+    @cached_property
+    def ceilings(self) -> Ceilings:
+        return Ceilings(self.posteriors, self.information, self.traits)
+
+    def exact(self, shown: Floats, precision: Floats, rows: Ints | slice) -> Floats:
+        """Return what a probe adds to the log evidence of the people in `rows`."""
+        together = log_evidences(self.posteriors[rows], self.information[rows] + shown, precision)
+        return together - self.alone[rows]
+
+    def best(self, shown: Floats, precision: Floats, n_best: int) -> Floats:
+        """Return the same for all who may be among the `n_best`, and minus infinity for others."""
+        if len(self.alone) <= _WORTH_BOUNDING * n_best:
+            return self.exact(shown, precision, slice(None))
+        guess, highest = self.ceilings.with_probe(shown, precision) - self.alone
+        likeliest, others = np.split(np.argsort(-guess), [n_best])
+        found = np.full(len(highest), -np.inf)
+        found[likeliest] = self.exact(shown, precision, likeliest)
+        rivals = others[highest[others] >= found[likeliest].min()]
+        found[rivals] = self.exact(shown, precision, rivals)
+        return found
+
+
+def all_pair_ratios(walks: Sequence[Evidence]) -> Floats:
+    """Return :func:`pair_ratio` for every two of the `walks`, with zeros on the diagonal."""
+    information = np.array([walk.information for walk in walks])
+    posteriors = np.array([plus_prior(walk.precision) for walk in walks])
+    alone, ratios = log_evidences(posteriors, information), np.zeros((len(walks), len(walks)))
+
+    def with_earlier(i: int) -> None:
+        shown = information[:i] + information[i]
+        together = log_evidences(posteriors[:i], shown, walks[i].precision)
+        ratios[i, :i] = ratios[:i, i] = together - alone[:i] - alone[i]
+
+    thread_map(with_earlier, range(len(walks)))
+    return ratios
+
+
+def _shared_traits(traits: Floats, groups: Ints, posteriors: Floats) -> Floats:
+    """Return the most probable offset that everybody shares, under a standard normal prior.
+
+    Another lab moves all its people alike. Each view shows another part of that offset, so if it
+    were left in, people seen from one view would seem alike. Over the people g it is::
+
+        (I + Σ_g (I - (I + P_g)⁻¹))⁻¹ Σ_g z_g
+    """
+    identity = np.eye(traits.shape[1])
+    known = np.tensordot(np.bincount(groups), identity - np.linalg.inv(posteriors), 1)
+    return np.linalg.solve(known + identity, traits.sum(axis=0))

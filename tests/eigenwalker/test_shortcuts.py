@@ -1,0 +1,96 @@
+"""Each shortcut gives what the long way does."""
+
+import pickle
+
+import numpy as np
+import pytest
+from threadpoolctl import threadpool_limits
+
+import gaitstyle as gs
+from gaitstyle.core import camera_matrix, take
+from gaitstyle.eigenwalker import score_rounds
+from gaitstyle.eigenwalker.enrolment import Enrolled
+from gaitstyle.eigenwalker.fast import newton
+from gaitstyle.eigenwalker.likelihood.bounds import Ceilings
+from gaitstyle.eigenwalker.likelihood.precision import Directions, Precision
+
+
+@pytest.fixture(scope="module")
+def filmed(walkers):
+    """Two images in pixels each of 30 people outside the model, and their ids."""
+    camera, rng = gs.evaluation.Camera(pixels=True), np.random.default_rng(0)
+    return [camera(cycle, rng) for cycle in walkers[0][60:]], walkers[1][60:]
+
+
+@pytest.mark.parametrize("camera", [camera_matrix(50, 20), np.eye(3)])
+def test_an_images_precision_is_the_inverse_of_its_covariance(camera):
+    rng = np.random.default_rng(0)
+    spread, J = rng.normal(size=(45, 60)), rng.normal(size=(4, len(camera), 15))
+    W, noise = spread @ spread.T, np.array([0, 7, np.inf])
+    found = Precision.of(W).without(Directions.of_camera(camera, J))
+    found = found.without(Directions.of_joints(camera, noise))
+
+    D = np.tile(noise, 5 * len(camera))
+    seen = np.isfinite(D)
+    C, J = np.kron(camera, np.eye(15))[seen], J.reshape(4, -1)[:, seen]
+    expected = np.linalg.inv(C @ W @ C.T + J.T @ J + np.diag(D[seen]))
+    np.testing.assert_allclose(found.times(W[0]), C.T @ expected @ C @ W[0], atol=1e-10)
+    np.testing.assert_allclose(found.diagonal(camera).ravel()[seen], expected.diagonal())
+    assert found.trace() == pytest.approx(expected.trace())
+
+
+def test_no_evidence_exceeds_its_ceiling():
+    rng = np.random.default_rng(0)
+    A, (a, z) = rng.normal(size=(201, 3, 2)), rng.normal(size=(2, 201, 3))
+    P = A @ A.mT
+    K, b = np.eye(3) + P[1:] + P[0], a[1:] + a[0]
+    exact = (np.vecdot(b, np.linalg.solve(K, b[..., None])[..., 0]) - np.linalg.slogdet(K)[1]) / 2
+    assert (Ceilings(np.eye(3) + P[1:], a[1:], z[1:]).with_probe(a[0], P[0])[1] >= exact).all()
+
+
+@pytest.mark.parametrize("most_groups", [64, 25])
+def test_the_best_people_are_those_of_all_scores(model, filmed, most_groups, monkeypatch):
+    monkeypatch.setattr("gaitstyle.eigenwalker.likelihood.gallery.MOST_GROUPS", most_groups)
+    cycles, ids = filmed
+    identifier = gs.GaitIdentifier(model).fit(cycles[:52:2], ids[:52:2])
+    probes = cycles[41::2]  # The last four are strangers.
+    with threadpool_limits(1):
+        scores = identifier.decision_function(probes)
+    assert list(identifier.predict(probes)) == list(identifier.classes_[scores.argmax(axis=1)])
+    best = identifier.rank(probes, 2)["score"].unstack()
+    np.testing.assert_allclose(best, -np.sort(-scores)[:, :2])
+
+
+@pytest.mark.parametrize("knee_shift", [0, 80])  # as another lab's
+def test_rounds_score_as_their_own_galleries(model, walkers, knee_shift):
+    shift = knee_shift * np.isin(gs.JOINTS, ["left_knee", "right_knee"])[:, None]
+    cycles = [cycle.replace(positions=cycle.positions + shift) for cycle in walkers[0][60:72]]
+    people, first = np.arange(12)[::-1] // 2, np.arange(12) % 2 == 0
+    found = score_rounds(model, cycles, people, [first, ~first])
+    for scores, chosen in zip(found, [first, ~first], strict=True):
+        enrolled, probes = (take(cycles, np.flatnonzero(rows)) for rows in (chosen, ~chosen))
+        identifier = gs.GaitIdentifier(model).fit(enrolled, people[chosen])
+        assert identifier.gallery_.foreign == bool(knee_shift)
+        np.testing.assert_allclose(scores, identifier.decision_function(probes), atol=1e-6)
+
+
+def test_dropping_a_hopeless_start_keeps_the_views(model, filmed, monkeypatch):
+    quick = model.fit_views(filmed[0])
+    monkeypatch.setattr(newton, "_HOPELESS", 1e9)
+    np.testing.assert_allclose(quick.azimuth, model.fit_views(filmed[0]).azimuth, atol=0.1)
+
+
+def test_walks_added_one_by_one_are_adapted_to_once(walkers, monkeypatch, tmp_path):
+    cycles, ids = walkers[0][:8], walkers[1][:8]
+    expected = gs.GaitIdentifier().fit(cycles[::2], ids[::2]).decision_function(cycles[1::2])
+    sizes, adapt = [], Enrolled.adapted_model
+    monkeypatch.setattr(Enrolled, "adapted_model", lambda e: sizes.append(len(e.ids)) or adapt(e))
+    steps = gs.GaitIdentifier()
+    for cycle, person in zip(cycles[::2], ids[::2], strict=True):
+        steps.partial_fit([cycle], [person])
+    assert list(steps.classes_) == list(ids[::2])
+    copied = pickle.loads(pickle.dumps(steps))
+    gs.save(steps, tmp_path / "gallery.gait")
+    assert sizes == [1, 4]
+    for each in (steps, copied, gs.load(tmp_path / "gallery.gait")):
+        np.testing.assert_allclose(each.decision_function(cycles[1::2]), expected, atol=1e-6)
