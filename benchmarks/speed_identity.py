@@ -1,14 +1,15 @@
 """Speed and memory of the eigenwalker model, the identifier and their evaluation.
 
-Walkers are simulated unless a row says Kinect. `--full` goes up to 100,000 people, in several
-minutes.
+The first three tables are of real Kinect walks, the others of simulated ones. The comparison with
+release 0.1.0 needs a git checkout. `--full` goes up to 100,000 people, in several minutes.
 """
 
 import sys
 from functools import partial
 
 import numpy as np
-from common import kinect, peak_megabytes, print_table, seconds
+import pandas as pd
+from common import bare, in_release, kinect, peak_megabytes, print_table, seconds
 
 import gaitstyle as gs
 from gaitstyle import evaluation
@@ -22,26 +23,95 @@ def least_squares_view(model, cycle):
     return zhang_troje.signature_and_view(image, *prior)[1]
 
 
-def filmed(cycles, n, rng, **options):
-    camera = evaluation.Camera(azimuth=(0, 90), **options)
+def filmed(cycles, n, rng, azimuth=(0, 90), **options):
+    camera = evaluation.Camera(azimuth, **options)
     return [camera(cycles[i % len(cycles)], rng) for i in range(n)]
 
 
-def view_fitting(name, walkers, rng):
+def everyday_seconds(fields, ids):
+    """Time the calls that users wait for, in pixels from any azimuth. Release 0.1.0 runs it too."""
+    cycles, camera = [gs.Cycle(*each) for each in fields], gs.evaluation.Camera(pixels=True)
+    rng = np.random.default_rng(0)
+    images = [camera(cycle, rng) for cycle in cycles]
+    enrolled = np.unique(ids, return_index=True)[1][-40:]
+    others = np.flatnonzero(~np.isin(ids, ids[enrolled]))
+    model = gs.EigenwalkerModel().fit([cycles[i] for i in others], ids[others])
+    identifier = gs.GaitIdentifier(model).fit([images[i] for i in enrolled], ids[enrolled])
+    work = {
+        "`fit_views`, all cycles": lambda: model.fit_views(images),
+        "`predict`, all cycles, gallery of 40": lambda: identifier.predict(images),
+        "`decision_function`, the same": lambda: identifier.decision_function(images),
+        "`predict`, 20 cycles one by one": lambda: [identifier.predict([c]) for c in images[:20]],
+        "`identification`": lambda: gs.evaluation.identification(cycles, ids, camera=camera),
+    }
+    return {name: seconds(each, 3, most=3) for name, each in work.items()}
+
+
+def beside_release(cycles, ids):
+    ours, theirs = (
+        everyday_seconds(bare(cycles), ids),
+        in_release(everyday_seconds, bare(cycles), ids),
+    )
+    print_table(
+        f"{len(cycles)} Kinect cycles in pixels, from any azimuth",
+        ["work", "s", "0.1.0 on one thread, s", "ratio"],
+        [[k, f"{ours[k]:.2f}", f"{theirs[k]:.2f}", f"{theirs[k] / ours[k]:.1f}x"] for k in ours],
+    )
+
+
+def beside_least_squares(walkers, rng):
     """Time the published fit; the first 60 walkers make the model, and the others are probes."""
     model = gs.EigenwalkerModel(noise_variance=72).fit(walkers[:60])
-    probes = filmed(walkers[60:], 10_000, rng)
-    few = probes[:200]
-    peer = seconds(lambda: [least_squares_view(model, probe) for probe in few], 3) / len(few)
-    fit = model.fit_views(few)
-    theirs = np.array([least_squares_view(model, probe) for probe in few])
-    gaps = np.abs(np.column_stack([fit.azimuth, fit.elevation]) - theirs).max(axis=1)
-    ours = [
-        seconds(lambda: [model.fit_views([probe]) for probe in few], 2) / len(few),
-        seconds(lambda: model.fit_views(probes), 2) / len(probes),
-    ]
-    agreement = f"{np.mean(gaps <= 0.1):.1%}; at most {gaps.max():.2f}°"
-    return [name, f"{peer * 1e3:.1f} ms", *(f"{peer / time:.1f}x" for time in ours), agreement]
+    quarter, around = filmed(walkers[60:], 10_000, rng), filmed(walkers[60:], 500, rng, (0, 360))
+
+    def compared(name, batches):
+        probes = [probe for batch in batches for probe in batch]
+        ours = seconds(lambda: [model.fit_views(batch) for batch in batches], 1.5) / len(probes)
+        few = probes[:200]
+        peer = seconds(lambda: [least_squares_view(model, probe) for probe in few], 2) / len(few)
+        fits = pd.concat([model.fit_views(batch).to_frame() for batch in batches])[: len(few)]
+        theirs = np.array([least_squares_view(model, probe) for probe in few])
+        cameras = (
+            gs.core.camera_matrix(*v.T) for v in (fits[["azimuth", "elevation"]].values, theirs)
+        )
+        alike = np.abs(np.subtract(*cameras)).max(axis=(1, 2)) <= np.radians(0.1)
+        return [
+            name,
+            f"{ours * 1e3:.3f}",
+            f"{peer * 1e3:.2f}",
+            f"{peer / ours:.1f}x",
+            f"{alike.mean():.1%}",
+        ]
+
+    print_table(
+        "`fit_views` in mm, beside `zhang_troje.signature_and_view`",
+        ["probes", "ms each", "the loop, ms", "ratio", "within 0.1°"],
+        [
+            compared("10,000 from a quarter of the circle", [quarter]),
+            compared("500 from all round", [around]),
+            compared("one at a time, from all round", [[probe] for probe in around[:200]]),
+        ],
+    )
+
+
+def one_by_one(cycles, ids, rng):
+    """Enrol with a `partial_fit` a walk, and end with a probe, which leaves no work undone."""
+    model = gs.EigenwalkerModel().fit(cycles[250:], ids[250:])
+    images = filmed(cycles, 201, rng, (0, 360), pixels=True)
+
+    def enrol(given, n):
+        identifier = gs.GaitIdentifier(given)
+        for image, person in zip(images[:n], ids, strict=False):
+            identifier.partial_fit([image], [person])
+        identifier.predict(images[-1:])
+
+    rows = []
+    for name, given in {"with a model": model, "with none, adapting": None}.items():
+        few, many = (seconds(partial(enrol, given, n)) for n in (20, 200))
+        peak = peak_megabytes(partial(enrol, given, 200))
+        rows.append([name, f"{few:.2f}", f"{many:.2f}", f"{many / few:.1f}", f"{peak:.0f}"])
+    header = ["gallery", "20 calls, s", "200 calls, s", "200 over 20", "peak MB"]
+    print_table("Single `partial_fit` calls, then a probe", header, rows)
 
 
 def row(name, work):
@@ -91,12 +161,10 @@ def scale(model, sizes, n_probes, rng):
 def main():
     rng = np.random.default_rng(0)
     cycles, people = gs.datasets.make_walkers(100, 2)
-    real = [kinect().cycles[i] for i in kinect().labels.drop_duplicates("person").index]
-    print_table(
-        "`fit_views` beside `zhang_troje.signature_and_view`",
-        ["walkers", "its time", "one probe", "10,000 cycles", "within 0.1°"],
-        [view_fitting("Kinect", real, rng), view_fitting("simulated", cycles[::2], rng)],
-    )
+    real, ids = list(kinect().cycles), kinect().labels["person"].to_numpy(str)
+    beside_release(real, ids)
+    beside_least_squares([real[i] for i in np.unique(ids, return_index=True)[1]], rng)
+    one_by_one(real, ids, rng)
     model = features(cycles, people.person.to_numpy(), rng)
     scale(
         model, *(((10_000, 100_000), 1000) if "--full" in sys.argv else ((1000, 10_000), 100)), rng

@@ -80,6 +80,12 @@ def test_dropping_a_hopeless_start_keeps_the_views(model, filmed, monkeypatch):
     np.testing.assert_allclose(quick.azimuth, model.fit_views(filmed[0]).azimuth, atol=0.1)
 
 
+def test_a_crowd_of_probes_gets_the_views_of_each_alone(published, walkers):
+    probes = [cycle.project(40, 10) for cycle in walkers[0][60:66]]
+    alone = [published.fit_views([probe]).azimuth[0] for probe in probes]
+    np.testing.assert_allclose(published.fit_views(probes * 120).azimuth, alone * 120)
+
+
 def test_walks_added_one_by_one_are_adapted_to_once(walkers, monkeypatch, tmp_path):
     cycles, ids = walkers[0][:8], walkers[1][:8]
     expected = gs.GaitIdentifier().fit(cycles[::2], ids[::2]).decision_function(cycles[1::2])

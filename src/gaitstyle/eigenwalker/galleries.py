@@ -118,7 +118,7 @@ def score_rounds(
 
 
 def _pair_scores(
-    model: EigenwalkerModel, cycles: list[Cycle], galleries: list[Ints]
+    model: EigenwalkerModel, cycles: list[Cycle], galleries: Sequence[Ints]
 ) -> Floats | None:
     """Score every two walks once, which serves all galleries of one walk a person.
 

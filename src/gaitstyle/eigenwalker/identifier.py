@@ -334,7 +334,7 @@ class GaitIdentifier(ClassifierMixin, UsesModel):
 
     def _forget(self, *names: str) -> None:
         for name in names:
-            vars(self).pop(name, None)
+            self.__dict__.pop(name, None)
 
     def _check_matching(self) -> None:
         check_is_fitted(self)

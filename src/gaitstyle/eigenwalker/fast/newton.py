@@ -14,19 +14,22 @@ Factorising A is the costly part, so walkers whose views lie in one cell of a gr
 gradients are exact, so that does not move the optimum.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import pairwise
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from gaitstyle.core import Bools, Floats, Ints, chunks
+from gaitstyle.core import Bools, Floats, Ints, chunk_size, chunks, thread_map
 from gaitstyle.eigenwalker import pose
 from gaitstyle.eigenwalker.cholesky import cholesky, solve_with_root
 from gaitstyle.eigenwalker.pose import AZIMUTH, ELEVATION, VIEW
 
 _CELL = np.radians(2.0)
 _STEPS_A_CELL, _CELL_SHRINKAGE = 8, 4  # Walkers that settle slowly get A from ever closer by.
+_WORTH_INVERTING = 4  # walkers that share a view; an inverse then serves later steps too
+_CHUNKS_OF_INVERSES = 4  # kept for sharing: enough for every cell of the paper's views
 _MAX_STEPS = 40
 _HOPELESS = 2.0  # times the cost of the walker's other start
 _SAFE_STEP, _LONGEST_STEP = 0.05, 0.25  # radians
@@ -74,29 +77,50 @@ class Solution(NamedTuple):
 
 
 class _NormalEquations:
-    """A, factorised once for all the walkers that share a view."""
+    """A at each view: inverted where many walkers share it, and only factorised where few do."""
 
     def __init__(self, prior: Prior, n_dims: int) -> None:
         self.prior, self.n_dims = prior, n_dims
+        self.inverses: dict[bytes, Floats] = {}
         # ÊᵀÊ is a sum of these products of two axes, weighted by the entries of CᵀC.
         axes = prior.components.reshape(len(prior.ridge), 3, -1).swapaxes(0, 1)
         self.products = np.array([axes[a] @ axes[b].T for a, b in zip(*_PAIRS, strict=True)])
         self.products[3:] += self.products[3:].mT.copy()  # xy stands for yx too
 
+    def invert_shared(self, views: Floats) -> None:
+        """Keep A⁻¹ for the `views` that many walkers have; equal ones should be neighbours."""
+        identity = np.eye(len(self.prior.ridge))
+        crowded = [
+            run.start for run in equal_runs(views) if run.stop - run.start >= _WORTH_INVERTING
+        ]
+        room = _CHUNKS_OF_INVERSES * chunk_size(identity.size) - len(self.inverses)
+        new = views[[i for i in crowded if views[i].tobytes() not in self.inverses][:room]]
+        for view, root in zip(new, self._roots(new), strict=True):
+            self.inverses[view.tobytes()] = solve_with_root(root, identity)
+
     def solve(self, vectors: Floats, views: Floats) -> Floats:
         """Apply A⁻¹ to `vectors` (n, any, n_components); equal `views` should be neighbours."""
-        runs = equal_runs(views)
-        cameras = pose.cameras(views[[run.start for run in runs]], self.n_dims)
-        weights, ridge = (cameras.mT @ cameras)[:, *_PAIRS], self.prior.ridge
-        solved = np.empty_like(vectors)
-        for part in chunks(len(runs), len(ridge) ** 2, in_cache=True):
-            normals = weights[part] @ self.products.reshape(weights.shape[1], -1)
+        width, rows = vectors.shape[1], vectors.reshape(-1, vectors.shape[2])
+        solved, rare = np.empty_like(rows), {}
+        for run in equal_runs(views):
+            own = slice(run.start * width, run.stop * width)
+            if (inverse := self.inverses.get(views[run.start].tobytes())) is None:
+                rare[run.start] = own
+            else:
+                np.dot(rows[own], inverse, out=solved[own])
+        for own, root in zip(rare.values(), self._roots(views[list(rare)]), strict=True):
+            solved[own] = solve_with_root(root, rows[own].T).T
+        return solved.reshape(vectors.shape)
+
+    def _roots(self, views: Floats) -> Iterator[Floats]:
+        """Yield Cholesky's factor of A at each view."""
+        ridge = self.prior.ridge
+        for part in chunks(len(views), len(ridge) ** 2, in_cache=True):
+            cameras = pose.cameras(views[part], self.n_dims)
+            weights = (cameras.mT @ cameras)[:, *_PAIRS]
+            normals = weights @ self.products.reshape(weights.shape[1], -1)
             normals[:, :: len(ridge) + 1] += ridge  # the diagonals
-            for normal, run in zip(normals, runs[part], strict=True):
-                root = cholesky(normal.reshape(len(ridge), -1))
-                columns = vectors[run].reshape(-1, len(ridge)).T
-                solved[run] = solve_with_root(root, columns).T.reshape(-1, *vectors.shape[1:])
-        return solved
+            yield from map(cholesky, normals.reshape(-1, len(ridge), len(ridge)))
 
 
 def _shared_views(poses: Floats, unknowns: Sequence[int], step: int) -> Floats:
@@ -115,6 +139,8 @@ def view_order(views: Floats) -> Ints:
 
 def equal_runs(views: Floats) -> list[slice]:
     """Return the stretches of `views` (n, 2) over which the view stays the same."""
+    if len(views) == 1:
+        return [slice(0, 1)]
     changes = np.flatnonzero((views[1:] != views[:-1]).any(axis=1)) + 1
     return [slice(*ends) for ends in pairwise([0, *changes.tolist(), len(views)])]
 
@@ -136,20 +162,26 @@ def fit_poses(prior: Prior, observed: Floats, given: Floats, unknowns: Sequence[
     fits = Solution.at(np.concatenate(starts), prior)
     active = np.arange(len(fits.poses))
     last_steps = np.zeros((len(active), len(unknowns)))
+
+    def improve(step: int, block: slice) -> Bools:
+        rows = active[block]
+        seen = observed[rows % n]
+        return _improve(fits, last_steps, rows, seen, views[block], equations, unknowns, step)
+
     for step in range(_MAX_STEPS):
         # Neighbours in view iterate together, so that a block needs few matrices.
         views = _shared_views(fits.poses[active], unknowns, step)
         order = view_order(views)
         active, views = active[order], views[order]
-        moving = np.empty(len(active), dtype=bool)
-        for block in chunks(len(active), 2 * prior.mean.size, in_cache=True):
-            rows = active[block]
-            moving[block] = _improve(
-                fits, last_steps, rows, observed[rows % n], views[block], equations, unknowns, step
-            )
+        if len(views) >= _WORTH_INVERTING:
+            equations.invert_shared(views)
+        blocks = chunks(len(active), 2 * prior.mean.size, in_cache=True)
+        moving = np.concatenate(thread_map(partial(improve, step), blocks))
         moving |= step == 0  # The first step only saw the mean walker's tangents.
-        least = np.abs(fits.cost.reshape(len(starts), n).min(axis=0))
-        active = active[moving & (fits.cost[active] <= _HOPELESS * least[active % n])]
+        if len(starts) > 1:
+            least = np.abs(fits.cost.reshape(len(starts), n).min(axis=0))
+            moving &= fits.cost[active] <= _HOPELESS * least[active % n]
+        active = active[moving]
         if not len(active):
             break
     if len(starts) == 1:
