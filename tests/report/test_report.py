@@ -38,7 +38,7 @@ def test_the_figures_are_the_librarys_own(study, page_of):
     women = study.parameters["speed"].groupby(study.labels["person"]).mean()[::2]
     assert f"Speed (m/s) {women.mean():.2f} ± {women.std():.2f}" in page.text
     assert "Davis, J. W. and Gao" in page.section("methods")
-    assert "Not ruled out: walk, age, height (" in page.text
+    assert "Not ruled out: walk, age, height;" in page.text
     assert "Hoerl" not in page.section("methods")
 
 
@@ -54,6 +54,7 @@ def test_a_grade_that_is_only_size_falls_when_that_is_taken_out(page_of):
     page = page_of(gs.datasets.make_study(24), "height", covariates=["Leg length"])
     assert "The label “height” can be told from the walk" in page.text
     assert "p = 0.05, the least that 19 shuffles can give" in page.text
+    assert "count as a scale" not in page.text
     assert "Predicted height" in page.text
     assert "It takes 4 people with two walks" in page.section("identification")
     scores = page.table("simulated_scores")
@@ -211,6 +212,7 @@ def test_ratings_are_groups_or_a_scale_and_the_report_says_which(study):
     rated = relabelled(study, pain=np.repeat([1, 2, 3] * 4, 2))
     text = findings(rated, "pain", covariates=[], command="gaitstyle report")
     assert "count as separate groups; if not, pass --graded." in text
+    assert "to test one, use --covariates." in text
     text = findings(rated, "pain", covariates=[], graded=True)
     assert re.search("runs from 1 to 3.*R² is", text)
     with pytest.raises(gs.InputError, match="holds text"):

@@ -84,6 +84,8 @@ def mean_walkers(results: Results) -> str:
         caption += " All play at one pace."
     if cycles[0].n_dims == 3:
         caption += " Drag to turn the view."
+    if cycles[0].n_dims > sample.cycles.iloc[0].n_dims:
+        caption += " Depth is an estimate, here and in the models: the cameras did not measure it."
     if sample.is_graded:
         caption += f" For pictures and comparisons, {sample.column} is cut at its median."
     return markup.figure(plotting.play(walkers).html, caption)
@@ -134,6 +136,9 @@ def parameters(results: Results) -> str:
 
 def _draw_parameter(comparison: GroupComparison, name: str, ax: Axes) -> None:
     plotting.plot_group_parameters(comparison, name, ax=ax)
+    if _unit(name) == "%":  # as in the table
+        ax.yaxis.set_major_formatter(lambda share, _: f"{100 * share:zg}")
+        ax.set_ylabel("% of the stride")
 
 
 def _name(measure: str) -> str:
@@ -198,7 +203,10 @@ def differences(results: Results) -> str:
         )
         for pair in comparison.pairs.itertuples()
     ]
-    designs = markup.paragraph(" ".join([*pairs, *comparison.notes]), "caption")
+    if len(pairs) > 1:
+        designs = markup.folded("Who is compared with whom", [*pairs, *comparison.notes])
+    else:
+        designs = markup.paragraph(" ".join([*pairs, *comparison.notes]), "caption")
     if found.empty:
         return markup.paragraph(findings.differences(results)) + designs
     found = found.assign(turn=found.groupby(["group", "reference"]).cumcount())

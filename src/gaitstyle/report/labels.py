@@ -94,7 +94,7 @@ def read_label(
         raise InputError(f"graded=True takes a column of numbers, but {column} holds text.")
     if graded is None:
         graded = holds_amounts(known, units_of(table["person"])[values.notna()].to_numpy())
-        if is_numeric and 2 < values.nunique() <= _MOST_GROUPS:  # codes, or a rating scale
+        if is_numeric and 2 < values.nunique() <= _MOST_GROUPS and not (known % 1).any():
             kind = "a scale" if graded else "separate groups"
             notes.append(
                 f"The numbers of “{column}” count as {kind}; if not, pass graded={not graded}."

@@ -10,11 +10,11 @@ import pandas as pd
 
 from gaitstyle.io import as_text_cell
 
-_KEPT_TOGETHER = re.compile(r"\(?\bp = [\d.]+|\d[\d.,]* (?:mm|m/s)\b")
+_KEPT_TOGETHER = re.compile(r"\(?\bp = [\d.]+|\d[\d.,]* (?:mm|m/s)\b|--[a-z][a-z-]*")
 
 
 def prose(text: str) -> str:
-    """Return sentences in which no line breaks within ``p = 0.01`` or before a unit."""
+    """Return sentences in which no line breaks within ``p = 0.01``, ``3 mm`` or ``--rate``."""
     return _KEPT_TOGETHER.sub(r'<span class="whole">\g<0></span>', escape(text))
 
 
@@ -30,8 +30,13 @@ def left_out(reason: str) -> str:
 
 def items(texts: Iterable[str], kind: str = "") -> str:
     """Return a list."""
-    entries = "".join(f"<li>{escape(text)}</li>" for text in texts)
+    entries = "".join(f"<li>{prose(text)}</li>" for text in texts)
     return f'<ul class="{kind}">{entries}</ul>' if entries else ""
+
+
+def folded(heading: str, texts: Iterable[str]) -> str:
+    """Return a list that opens on a click."""
+    return f'<details class="caption"><summary>{escape(heading)}</summary>{items(texts)}</details>'
 
 
 def table(cells: pd.DataFrame, caption: str = "") -> str:

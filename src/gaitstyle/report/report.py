@@ -11,7 +11,7 @@ from gaitstyle.report import findings, page
 from gaitstyle.report.results import Results, gather
 from gaitstyle.study import Study
 
-_LINE = 100  # characters
+_LINE = 79  # characters
 _FEWEST_SHUFFLES = 19  # With fewer, no p-value could reach 0.05.
 
 

@@ -146,5 +146,5 @@ def choose_covariates(
         notes.append(f"The score is not adjusted for {' or '.join(gaps)}, which many walks lack.")
     usable = usable_columns(study.labels.loc[sample.tested])
     if others := [name for name in usable if name != sample.column and name not in table]:
-        notes.append(f"Not ruled out: {some(others, most=6)} (see covariates=).")
+        notes.append(f"Not ruled out: {some(others, most=6)}; to test one, use covariates=.")
     return table.loc[:, is_complete].dropna(), notes

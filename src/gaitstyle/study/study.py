@@ -229,7 +229,8 @@ class Study(Sequence[Cycle], Saveable):
 
     def _repr_html_(self) -> str:
         walkers = notebook.some_walkers(self.cycles, self.labels)
-        return f"<pre>{escape(repr(self))}</pre>{walkers}{notebook.refusals(self.left_out)}"
+        summary = f'<pre style="word-break: normal">{escape(repr(self))}</pre>'
+        return f"{summary}{walkers}{notebook.refusals(self.left_out)}"
 
 
 def _with_height(cycle: Cycle, height: float, file: str) -> Cycle:
