@@ -1,8 +1,10 @@
-"""Speed and memory of the style models, on simulated walkers."""
+"""Speed of the style models beside the release and their peers; with --growth, by sample size."""
+
+import argparse
 
 import numpy as np
 import tensorly as tl
-from common import peak_megabytes, print_table, seconds
+from common import bare, in_release, kinect, peak_megabytes, print_table, seconds
 from sklearn.base import clone
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.model_selection import (
@@ -40,6 +42,27 @@ def compare(name, ours, theirs, agreement):
         f"{theirs / ours:.1f}x",
         agreement,
     ]
+
+
+def everyday_seconds(name, fields, labels, people):
+    """Time a call with its defaults, once the imports that it needs are done."""
+    cycles, call = [gs.Cycle(*cycle) for cycle in fields], getattr(gs.evaluation, name)
+    gs.ExpressiveClassifier().fit(cycles, labels, groups=people)
+    return seconds(lambda: call(cycles, labels, people), budget=3)
+
+
+def beside_the_release():
+    study, rows = kinect(), []
+    for name in ("evaluate_style", "trajectory_importance"):
+        for label in ("published_sex", "sex"):
+            table = study.labels.reset_index(drop=True).dropna(subset=label)
+            cycles = bare(study[row] for row in table.index)
+            job = name, cycles, table[label].tolist(), table["person"].tolist()
+            before, now = in_release(everyday_seconds, *job), everyday_seconds(*job)
+            times = f"{before:.1f}", f"{now:.1f}", f"{before / now:.1f}x"
+            rows.append([f"`{name}`, {label}", len(table), *times])
+    header = ["work", "cycles", "release 0.1.0, s", "now, s", "ratio"]
+    print_table("Style on the Kinect cycles", header, rows)
 
 
 def factorization(X):
@@ -144,6 +167,13 @@ def features(n_people, n_walks):
     styles = pca.transform(X)
     pipeline = make_pipeline(TibiaNormalizer(), gs.ExpressiveClassifier())
     task = cycles, sex, people
+    norm = gs.measures.NormativeModel().fit(cycles, groups=people)
+
+    def evaluate(label="sex", **options):
+        return lambda: evaluation.evaluate_style(cycles, table[label], people, cv=5, **options)
+
+    by_angles = gs.ExpressiveClassifier(features=gs.measures.GaitFeatures("angles"))
+    by_three_modes = gs.ExpressiveClassifier(method="three_mode")
     return {
         "`ThreeModePCA.fit`": lambda: gs.ThreeModePCA().fit(cycles, sex),
         "`ThreeModePCA.transform`": lambda: pca.transform(cycles),
@@ -158,9 +188,15 @@ def features(n_people, n_walks):
         "`predict_proba`, array": lambda: model.predict_proba(X),
         "`predict_proba`, one cycle": lambda: model.predict_proba(cycles[:1]),
         "`explain_walker`": lambda: evaluation.explain_walker(model, cycles[0]),
+        "`NormativeModel.fit`": lambda: clone(norm).fit(cycles, groups=people),
+        "`NormativeModel.percentile`": lambda: norm.percentile(cycles),
+        "`evaluate_style`, 5 folds, 1,000 permutations": evaluate(),
     }, {
-        "`evaluate_style`, 5 folds, 1,000 permutations": lambda: evaluation.evaluate_style(
-            *task, cv=5
+        "the same, with a covariate": evaluate(covariates=table[["height"]]),
+        "the same, of a grade a walk": evaluate("speed"),
+        "the same, by angles": evaluate(estimator=by_angles),
+        "the same, three-mode, 100 permutations": evaluate(
+            estimator=by_three_modes, n_permutations=100
         ),
         "`davis_gao_protocol`": lambda: evaluation.davis_gao_protocol(*task),
         "`trajectory_importance`, 10 resamples": lambda: evaluation.trajectory_importance(
@@ -173,7 +209,7 @@ def features(n_people, n_walks):
     }
 
 
-def scaling():
+def growth():
     sizes = {"50": (25, 2), "500": (100, 5), "5,000": (500, 10)}
     rows = {}
     for size, shape in sizes.items():
@@ -188,8 +224,13 @@ def scaling():
 
 
 def main():
-    beside_peers()
-    scaling()
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--growth", action="store_true", help="time 50 to 5,000 simulated cycles")
+    if parser.parse_args().growth:
+        growth()
+    else:
+        beside_the_release()
+        beside_peers()
 
 
 if __name__ == "__main__":

@@ -20,6 +20,7 @@ from gaitstyle.core import (
     as_weights,
     check_choice,
     check_share,
+    chunk_size,
     chunks,
     column,
     number_people,
@@ -310,11 +311,13 @@ class ExpressiveEstimator(WalkerEstimator):
     def _runs(self, training: Training, n_sets: int, n_outputs: int) -> list[slice]:
         """Split many label sets into runs whose working arrays stay small."""
         n_walkers, n_frames, n_trajectories = training.walkers.shape
-        if self.method_ == "discriminant":  # It keeps about a quarter of the frames, as harmonics.
-            return chunks(n_sets, n_outputs * (2 * n_walkers + n_frames * n_trajectories // 4))
-        return chunks(
-            n_sets, n_trajectories * (n_outputs * (n_walkers + n_frames) + n_trajectories)
-        )
+        if self.method_ == "three_mode":
+            numbers_a_trajectory = n_outputs * (n_walkers + n_frames) + n_trajectories
+            return chunks(n_sets, n_trajectories * numbers_a_trajectory)
+        n_features = n_frames * n_trajectories // 4  # About as many as it keeps, as harmonics.
+        # Each run decomposes the features anew, so its targets may take as much room as they do.
+        size = max(chunk_size(n_outputs * (2 * n_walkers + n_features)), n_features // n_outputs)
+        return [slice(start, start + size) for start in range(0, n_sets, size)]
 
     @one_blas_thread()
     def _outputs(self, walkers: Floats) -> Floats:

@@ -206,7 +206,8 @@ def evaluate_style(
     n_permutations : int
         Shuffles of the labels among people and their visits; 0 skips the test.
     n_jobs : int, optional
-        Folds to run at once, through joblib.
+        Folds to run at once, through joblib. By default the library's own models use as many
+        threads as NumPy may, up to four; 1 keeps to one.
     random_state : int, Generator, RandomState or None
 
     Returns
