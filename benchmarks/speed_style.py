@@ -122,12 +122,16 @@ def batched_path(X, y):
     codes = np.random.default_rng(0).permuted(np.tile(y == "M", (200, 1)), axis=1).astype(int)
     task = Task(X.reshape(*X.shape[:2], -1), G[codes], np.ones(codes.shape), G)
     settings = three_mode.Settings("gradient", np.array([0.75]), np.zeros(1))
-    options = np.arange(len(y)), settings, stack_cycles(X)
+    options = np.arange(len(y)), settings
+    layout = stack_cycles(X)
     ours, at_once = timed_once(lambda: three_mode.learn_many(task, *options, False).coef)
     theirs, each = timed_once(
-        lambda: [three_mode.learn(task.problem(i), *options, False).rule.coef for i in range(200)]
+        lambda: [three_mode.learn(task.problem(i), *options, layout, False) for i in range(200)]
     )
-    difference = abs(at_once - np.concatenate(each)).max() / abs(at_once).max()
+    difference = (
+        abs(at_once - np.concatenate([model.rule.coef for model in each])).max()
+        / abs(at_once).max()
+    )
     name = "200 three-mode fits, batched, beside our plain equations"
     return compare(name, ours, theirs, f"rules differ by {difference:.0e}")
 

@@ -162,12 +162,11 @@ def floored(variances: Floats) -> Floats:
     return variances + max(_VARIANCE_FLOOR * np.median(variances), 1e-9 * variances.mean())
 
 
-def _scale(variance: Floats, features: FeatureSet) -> Floats:
+def _scale(variance: Floats, by_trajectory: Floats, features: FeatureSet) -> Floats:
     """Return the divisors that put the trajectories on a par, with a total variance of 1."""
     # A sine and its cosine share a divisor, so that no phase of the stride is special.
     sines, cosines = variance[1::2], variance[2::2]
     by_harmonic = np.vstack([variance[0], np.repeat((sines + cosines) / 2, 2, axis=0)])
-    by_trajectory = floored(variance.sum(axis=0))
     squares = by_harmonic * (1 - 1 / features.detail) + by_trajectory / features.detail
     squares = squares[:, features.trajectories]
     return np.sqrt(squares * (variance[:, features.trajectories] / squares).sum())
@@ -189,8 +188,9 @@ def candidates(
 
     spread = squares(data.span.columns) + np.finfo(float).tiny
     close_enough = _CLOSE_ENOUGH["grades" if task.contrasts is None else "classes"]
+    by_trajectory = floored(data.variance.sum(axis=0))
     for chosen in chain(*feature_sets(*data.mirror.signs.shape).values()):
-        scale = _scale(data.variance, chosen)
+        scale = _scale(data.variance, by_trajectory, chosen)
         table = data.mirror.damp(data.features[..., chosen.trajectories] / scale, chosen.asymmetry)
         penalties = chosen.penalties / (people.max() + 1)
         path = RidgePath(table.reshape(n_walkers, -1), data.span.columns, root, penalties)
