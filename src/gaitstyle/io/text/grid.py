@@ -2,6 +2,7 @@
 
 import io
 import re
+from array import array
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import filterfalse
@@ -71,15 +72,16 @@ def read_grid(
         For each column of `texts`, its distinct cells. The grid holds their indices.
     """
     parser = _Parser(lines.delimiter, list(columns), texts, sparse, width, n_clocks, mend)
-    grids: list[Floats] = [np.empty((0, len(columns)))]
+    numbers = array("d")  # It grows in place; joining blocks would hold a long file twice.
     start = lines.number
     for text in lines.blocks(until):
-        limits.check_limit(sum(grid.size for grid in grids), 2 * limits.MAX_COORDINATES, "numbers")
+        limits.check_limit(len(numbers), 2 * limits.MAX_COORDINATES, "numbers")
         if not text.endswith("\n") and not may_stop_in_row:
             parser.check_last_row(text)
-        grids.append(parser.parse(text, range(start + 1, lines.number + 2)))
+        numbers.frombytes(parser.parse(text, range(start + 1, lines.number + 2)).tobytes())
         start = lines.number
-    return np.concatenate(grids), {column: list(cells) for column, cells in parser.labels.items()}
+    grid = np.frombuffer(numbers).reshape(-1, len(columns))
+    return grid, {column: list(cells) for column, cells in parser.labels.items()}
 
 
 @dataclass
