@@ -110,9 +110,9 @@ def test_the_descent_reaches_the_optimum_of_nnls(seed, n_trajectories, n_walkers
 
 def test_the_batched_solver_takes_a_wide_table_of_one_repeated_column():
     rng = np.random.default_rng(0)
-    column = rng.normal(size=(1, 30))
-    deltas = column[..., None] * rng.uniform(1, 9, 1000)
-    weights = three_mode_batched.solve_exactly(deltas, column, np.ones((1, 30)))
+    column = rng.normal(size=(1, 1200))
+    deltas = column[..., None] * rng.uniform(1, 9, 600)
+    weights = three_mode_batched.solve_exactly(deltas, column, np.ones((1, 1200)))
     assert_allclose(deltas[0] @ weights[0], column[0], atol=1e-6)
 
 

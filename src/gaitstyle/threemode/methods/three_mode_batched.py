@@ -136,8 +136,11 @@ def _normal_equations(deltas: Floats, targets: Floats, omega: Floats) -> tuple[F
 
 def solve_exactly(deltas: Floats, targets: Floats, omega: Floats) -> Floats:
     """Run :func:`davis_gao.solve_exactly` on a stack of problems, cut to a row a trajectory."""
+    n_trajectories = deltas.shape[-1]
+    # With few walkers there is little to cut, and a Gram matrix is too near singular to be exact.
+    if np.count_nonzero(omega, axis=1).min() < 2 * n_trajectories:
+        return np.array(list(map(davis_gao.solve_exactly, deltas, targets, omega)))
     gram, moments, scales = _normal_equations(deltas, targets, omega)
-    n_trajectories = gram.shape[-1]
     # Among hundreds of alike trajectories, rounding could outweigh the usual ridge.
     ridge = max(davis_gao.RIDGE**2, _ROUNDING * n_trajectories)
     lower = np.linalg.cholesky(gram + ridge * np.eye(n_trajectories))
