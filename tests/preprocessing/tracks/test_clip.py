@@ -309,6 +309,16 @@ def test_marching_with_the_feet_drawn_up_under_the_hips_is_refused(truth, azimut
     assert "marching" in str(analyze(film(marching, azimuth)).error)
 
 
+def test_a_refusal_from_the_front_suggests_the_side(truth):
+    marching = np.tile(truth.positions.mean(axis=0), (120, 1, 1))
+    for side, sign in (("left", 1), ("right", -1)):
+        lift = (sign * np.sin(2 * np.pi * np.arange(120) / 33)).clip(0)[:, None]
+        marching[:, gs.JOINTS.index(f"{side}_knee")] += lift * [300, 0, 150]
+        marching[:, gs.JOINTS.index(f"{side}_ankle")] += lift * [150, 0, 200]
+    assert "film from the side" in str(analyze(film(marching, 0)).error)
+    assert "film from the side" not in str(analyze(film(marching, 90)).error)
+
+
 def test_a_level_view_from_the_front_is_no_marching(truth, points):
     clip = gs.Recording(points[..., 1:], gs.JOINTS, 30)
     assert analyze(clip).cycle.duration == pytest.approx(truth.duration, rel=0.01)

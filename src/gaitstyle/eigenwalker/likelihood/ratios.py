@@ -28,11 +28,11 @@ Probe = Callable[[], Evidence]
 _PROBES_AT_ONCE = 64
 _VAST = 1e300
 _WORTH_BOUNDING = 8  # people for each one sought; the bounds cost about as much as so many scores
-# Chosen on real people. A model that has learned from clips of its tracker overstates less.
-_OVERSTATEMENT, _OVERSTATEMENT_IF_LEARNED = 3.0, 1.7
-_SURE_MISMATCH = 2.0  # log odds against, beyond which they grow only slowly
-# The overstatement, the log odds that a setting accounts for, and the sure mismatch between clips.
-_FOR_CLIPS = (2.2, 2.0, 0.8)  # chosen on KTH, and on Kinect walks before a simulated phone
+# Chosen on real people: those for clips on KTH, and on Kinect walks before a simulated phone.
+# A model that has learned from clips overstates less, and knows some of their settings.
+_OVERSTATEMENT, _OVERSTATEMENT_OF_CLIPS, _OVERSTATEMENT_IF_LEARNED = 3.0, 1.8, 1.7
+_SURE_MISMATCH, _SURE_IN_CLIPS = 2.0, 0.8  # log odds against, beyond which they grow only slowly
+_BY_SETTING, _BY_SETTING_IF_LEARNED = 2.5, 2.0  # log odds that a shared setting accounts for
 
 
 def log_odds(model: EigenwalkerModel, ratios: Floats, of_clips: bool) -> Floats:
@@ -48,7 +48,8 @@ def log_odds(model: EigenwalkerModel, ratios: Floats, of_clips: bool) -> Floats:
         return ratios
     overstatement, shared, sure = _OVERSTATEMENT, 0.0, _SURE_MISMATCH
     if of_clips and model.variation_.clip_odds:
-        overstatement, shared, sure = _FOR_CLIPS
+        overstatement, sure = _OVERSTATEMENT_OF_CLIPS, _SURE_IN_CLIPS
+        shared = _BY_SETTING_IF_LEARNED if model.tracker_ else _BY_SETTING
     odds = ratios / (_OVERSTATEMENT_IF_LEARNED if model.tracker_ else overstatement) - shared
     return np.maximum(odds, sure * np.arcsinh(odds / sure))
 

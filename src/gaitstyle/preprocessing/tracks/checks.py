@@ -33,6 +33,8 @@ _LEAST_STANCE, _LEAST_LOOP, _LEAST_STANCE_FROM_SIDE = 0.22, 0.06, 0.15
 _N_PHASES, _STANCE_PHASES, _PATH_HARMONICS = 40, 16, 3
 _RIDGE = 0.05  # frames; holds a path at its mean where the foot is hidden
 _HIGH_VIEW, _SWING_FROM_HIGH = 30, 0.5  # degrees, and the least swing that bears them out
+_FRONTAL = np.cos(np.radians(25))
+_FILM_FROM_SIDE = " A view from the front or back hides the legs' swing; film from the side."
 _ANOTHER = "another walker, or another gait, than in the passes that are kept"
 _IDLE = "somebody in sight who does not walk as in the passes that are kept"
 
@@ -88,7 +90,11 @@ def best_walk(rivals: list[list[Pass]], track: Track) -> tuple[WalkerFit, list[S
             return fit, refused + [Stride(*span, _IDLE) for span in idle_visits(track, spans)]
         refused += [Stride(*one.span, why) for one, why in judged if why]
         if not passes:
-            raise NoGaitError(f"no gait: {'; '.join(sorted({str(s.rejected) for s in refused}))}.")
+            causes = "; ".join(sorted({str(stride.rejected) for stride in refused}))
+            is_frontal = all(
+                abs(np.cos(np.radians(one.view()[0]))) > _FRONTAL for one in fit.passes
+            )
+            raise NoGaitError(f"no gait: {causes}.{_FILM_FROM_SIDE if is_frontal else ''}")
         fit = _settled(WalkerFit(passes))
 
 
