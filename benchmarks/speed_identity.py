@@ -8,7 +8,6 @@ import sys
 from functools import partial
 
 import numpy as np
-import pandas as pd
 from common import bare, in_release, kinect, peak_megabytes, print_table, seconds
 
 import gaitstyle as gs
@@ -64,32 +63,28 @@ def beside_least_squares(walkers, rng):
     model = gs.EigenwalkerModel(noise_variance=72).fit(walkers[:60])
     quarter, around = filmed(walkers[60:], 10_000, rng), filmed(walkers[60:], 500, rng, (0, 360))
 
-    def compared(name, batches):
-        probes = [probe for batch in batches for probe in batch]
+    def loop(probes):
+        return np.array([least_squares_view(model, probe) for probe in probes[:200]])
+
+    at_its_best = seconds(lambda: loop(quarter), 2) / 200
+
+    def compared(name, probes, size):
+        batches = [probes[start : start + size] for start in range(0, len(probes), size)]
         ours = seconds(lambda: [model.fit_views(batch) for batch in batches], 1.5) / len(probes)
-        few = probes[:200]
-        peer = seconds(lambda: [least_squares_view(model, probe) for probe in few], 2) / len(few)
-        fits = pd.concat([model.fit_views(batch).to_frame() for batch in batches])[: len(few)]
-        theirs = np.array([least_squares_view(model, probe) for probe in few])
-        cameras = (
-            gs.core.camera_matrix(*v.T) for v in (fits[["azimuth", "elevation"]].values, theirs)
-        )
-        alike = np.abs(np.subtract(*cameras)).max(axis=(1, 2)) <= np.radians(0.1)
-        return [
-            name,
-            f"{ours * 1e3:.3f}",
-            f"{peer * 1e3:.2f}",
-            f"{peer / ours:.1f}x",
-            f"{alike.mean():.1%}",
-        ]
+        peer = seconds(lambda: loop(probes), 2) / 200
+        fit = model.fit_views(probes[:200])
+        gaps = (np.column_stack([fit.azimuth, fit.elevation]) - loop(probes) + 180) % 360 - 180
+        agreement = np.mean(np.abs(gaps).max(axis=1) <= 0.1)
+        ratios = f"{peer / ours:.1f}x", f"{at_its_best / ours:.1f}x"
+        return [name, f"{ours * 1e3:.3f}", *ratios, f"{agreement:.1%}"]
 
     print_table(
         "`fit_views` in mm, beside `zhang_troje.signature_and_view`",
-        ["probes", "ms each", "the loop, ms", "ratio", "within 0.1°"],
+        ["probes", "ms each", "beside the loop", "beside the loop at its best", "within 0.1°"],
         [
-            compared("10,000 from a quarter of the circle", [quarter]),
-            compared("500 from all round", [around]),
-            compared("one at a time, from all round", [[probe] for probe in around[:200]]),
+            compared("10,000 from a quarter of the circle", quarter, 10_000),
+            compared("500 from all round", around, 500),
+            compared("one at a time, from all round", around[:200], 1),
         ],
     )
 
