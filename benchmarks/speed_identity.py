@@ -15,11 +15,11 @@ from gaitstyle import evaluation
 from gaitstyle.eigenwalker import Reconstructor, zhang_troje
 
 
-def least_squares_view(model, cycle):
+def least_squares_view(model, cycle, azimuth):
     """Fit one probe by the plain path: SciPy over the two angles, with Eq. 9 inside."""
     image = zhang_troje.fourier_representation(cycle.positions)
     prior = model.mean_, model.components_, model.explained_variance_, model.noise_variance_
-    return zhang_troje.signature_and_view(image, *prior)[1]
+    return zhang_troje.signature_and_view(image, *prior, start=(azimuth, 15))[1]
 
 
 def filmed(cycles, n, rng, azimuth=(0, 90), **options):
@@ -63,24 +63,25 @@ def beside_least_squares(walkers, rng):
     model = gs.EigenwalkerModel(noise_variance=72).fit(walkers[:60])
     quarter, around = filmed(walkers[60:], 10_000, rng), filmed(walkers[60:], 500, rng, (0, 360))
 
-    def loop(probes):
-        return np.array([least_squares_view(model, probe) for probe in probes[:200]])
-
-    at_its_best = seconds(lambda: loop(quarter), 2) / 200
+    @gs.core.one_blas_thread()  # as suits the loop best
+    def loop(probes, starts):
+        return [least_squares_view(model, *each) for each in zip(probes, starts, strict=True)]
 
     def compared(name, probes, size):
         batches = [probes[start : start + size] for start in range(0, len(probes), size)]
         ours = seconds(lambda: [model.fit_views(batch) for batch in batches], 1.5) / len(probes)
-        peer = seconds(lambda: loop(probes), 2) / 200
-        fit = model.fit_views(probes[:200])
-        gaps = (np.column_stack([fit.azimuth, fit.elevation]) - loop(probes) + 180) % 360 - 180
+        few = probes[:200]
+        fit = model.fit_views(few)
+        starts = fit.azimuth // 90 * 90 + 45  # From another quarter, the loop often goes astray.
+        peer = seconds(lambda: loop(few, starts), 2) / len(few)
+        gaps = np.column_stack([fit.azimuth, fit.elevation]) - loop(few, starts)
         agreement = np.mean(np.abs(gaps).max(axis=1) <= 0.1)
-        ratios = f"{peer / ours:.1f}x", f"{at_its_best / ours:.1f}x"
-        return [name, f"{ours * 1e3:.3f}", *ratios, f"{agreement:.1%}"]
+        times = f"{ours * 1e3:.3f}", f"{peer * 1e3:.2f}"
+        return [name, *times, f"{peer / ours:.1f}x", f"{agreement:.1%}"]
 
     print_table(
         "`fit_views` in mm, beside `zhang_troje.signature_and_view`",
-        ["probes", "ms each", "beside the loop", "beside the loop at its best", "within 0.1°"],
+        ["probes", "ms each", "the loop, ms", "ratio", "within 0.1°"],
         [
             compared("10,000 from a quarter of the circle", quarter, 10_000),
             compared("500 from all round", around, 500),
