@@ -169,13 +169,12 @@ def an_hour(folder):
     )
     bare = r"import sys, pandas; pandas.read_csv(sys.argv[1], sep='\t', skiprows=3, header=None)"
     for name, path, code in (("C3D", c3d, ours), ("TRC", trc, ours), ("TRC by pandas", trc, bare)):
-        work = partial(subprocess.run, [sys.executable, "-c", code, path], check=True)
         before = os.times()
-        elapsed = seconds(work, most=1)
+        subprocess.run([sys.executable, "-c", code, path], check=True)
         after = os.times()
         busy = after.children_user + after.children_system
         busy -= before.children_user + before.children_system
-        yield name, f"{path.stat().st_size / 1e9:.1f}", f"{elapsed:.1f}", f"{busy:.1f}"
+        yield name, f"{path.stat().st_size / 1e9:.1f}", f"{busy:.1f}"
 
 
 def main():
@@ -188,7 +187,7 @@ def main():
         print_table("Growth with size", ["call", "size", "ms", "peak MB"], growth(Path(folder)))
         if "--hour" in sys.argv:
             title = "An hour at 250 Hz with 100 markers; ours under a cap of 6 GB"
-            print_table(title, ["file", "GB", "s", "CPU s"], an_hour(Path(folder)))
+            print_table(title, ["file", "GB", "CPU s"], an_hour(Path(folder)))
 
 
 if __name__ == "__main__":
