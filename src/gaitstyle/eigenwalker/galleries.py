@@ -16,7 +16,6 @@ from gaitstyle.core import (
     check_choice,
     one_blas_thread,
     take,
-    thread_map,
 )
 from gaitstyle.eigenwalker.enrolment import adapts, read_to_match
 from gaitstyle.eigenwalker.identifier import GaitIdentifier
@@ -125,11 +124,11 @@ def _pair_scores(
     Return None if any gallery is of another set-up, since its scores depend on all its people.
     """
     walks = align_walks(model, read_to_match(model, cycles))
-    home = thread_map(WalkLikelihood(model).evidence, walks)
+    home = list(map(WalkLikelihood(model).evidence, walks))
     away = WalkLikelihood(model, foreign=True)
     for rows in galleries:
         few = rows[to_judge(len(rows))]
-        there = thread_map(away.evidence, take(walks, few))
+        there = map(away.evidence, take(walks, few))
         if suits_foreign(zip(take(home, few), there, strict=True)):
             return None
     return log_odds(model, all_pair_ratios(home), of_clips=False)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, cached_property, partial
+from functools import cached_property
 from math import ceil
 from typing import Any, NamedTuple, Self, TypeVar
 
@@ -13,6 +13,7 @@ from gaitstyle.eigenwalker.cholesky import cholesky, solve_with_root
 from gaitstyle.eigenwalker.likelihood.adaptation import trust
 from gaitstyle.eigenwalker.likelihood.evidence import (
     Conditions,
+    Evidence,
     Walk,
     WalkLikelihood,
     align_walks,
@@ -21,7 +22,6 @@ from gaitstyle.eigenwalker.likelihood.evidence import (
     suits_foreign,
 )
 from gaitstyle.eigenwalker.likelihood.ratios import (
-    Probe,
     log_likelihood_ratios,
     log_odds,
     pair_ratio,
@@ -157,12 +157,11 @@ class LikelihoodGallery:
             return np.array_equal(self.tracker.traits, other.tracker.traits)
         return self.tracker is other.tracker
 
-    def describe(self, walkers: Sequence[Group]) -> Iterator[Probe]:
-        """Yield each probe's evidence, which is worked out when it is first asked for."""
-        evidence = self._likelihood.evidence
-        return (cache(partial(evidence, walk)) for walk in align_walks(self.model, walkers))
+    def describe(self, walkers: Sequence[Group]) -> Iterator[Evidence]:
+        """Yield each probe's evidence."""
+        return map(self._likelihood.evidence, align_walks(self.model, walkers))
 
-    def scores(self, probes: Iterable[Probe], n_best: int | None = None) -> Iterator[Floats]:
+    def scores(self, probes: Iterable[Evidence], n_best: int | None = None) -> Iterator[Floats]:
         """Yield each probe's log-likelihood ratio for every person."""
         rows = log_likelihood_ratios(
             self.people.traits, *self._grouping, probes, self.foreign, n_best

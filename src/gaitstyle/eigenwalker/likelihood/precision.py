@@ -70,7 +70,8 @@ class Precision(NamedTuple):
             coupling -= directions.times(self.lost.T) @ self.lost
         normal = directions.times(coupling.T)
         normal.flat[:: len(normal) + 1] += directions.prior  # the diagonal
-        return self._replace(lost=np.concatenate([self.lost, whiten(cholesky(normal), coupling)]))
+        lost = whiten(cholesky(normal), coupling)
+        return self._replace(lost=np.concatenate([self.lost, lost]) if len(self.lost) else lost)
 
     def times(self, vector: Floats) -> Floats:
         """Return the matrix times a `vector`."""

@@ -10,8 +10,8 @@ The score of a probe p for an enrolled person g is the log-likelihood ratio of o
     L(a_g + a_p, P_g + P_p) - L(a_g, P_g) - L(a_p, P_p)
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cached_property
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property, partial
 from itertools import islice
 
 import numpy as np
@@ -21,9 +21,6 @@ from gaitstyle.eigenwalker.cholesky import cholesky, whiten
 from gaitstyle.eigenwalker.likelihood.bounds import Ceilings
 from gaitstyle.eigenwalker.likelihood.evidence import Evidence, plus_prior
 from gaitstyle.eigenwalker.model import EigenwalkerModel
-
-#: Gives a walk's evidence when it is called, so that the thread that scores it does that work too.
-Probe = Callable[[], Evidence]
 
 _PROBES_AT_ONCE = 64
 _VAST = 1e300
@@ -69,7 +66,7 @@ def log_evidences(posteriors: Floats, information: Floats, extra: Floats | float
     """
     n, n_traits = information.shape
     found = np.empty(n)
-    for part in chunks(n, 2 * n_traits**2, in_cache=True):
+    for part in chunks(n, n_traits**2, in_cache=True):
         bordered = np.empty((part.stop - part.start, n_traits + 1, n_traits + 1))
         np.add(posteriors[part], extra, out=bordered[:, :-1, :-1])
         bordered[:, :-1, -1] = bordered[:, -1, :-1] = information[part]
@@ -95,7 +92,7 @@ def log_likelihood_ratios(
     traits: Floats,
     groups: Ints,
     posteriors: Floats,
-    probes: Iterable[Probe],
+    probes: Iterable[Evidence],
     foreign: bool,
     n_best: int | None = None,
 ) -> Iterator[Floats]:
@@ -108,7 +105,7 @@ def log_likelihood_ratios(
     groups : ndarray of shape (people,)
     posteriors : ndarray of shape (groups, n_traits, n_traits)
         I + P, for the people of each group.
-    probes : iterable of Probe
+    probes : iterable of Evidence
     foreign : bool
         Centre z on the offset that the people share, instead of on zero.
     n_best : int, optional
@@ -124,18 +121,21 @@ def log_likelihood_ratios(
             blocks.append((rows[part], posterior, information, alone))
     unshared = np.flatnonzero(np.bincount(groups)[groups] == 1)
     singles = _Singles(posteriors[groups[unshared]], traits[unshared], origin)
+    is_bounded = n_best is not None and len(unshared) > _WORTH_BOUNDING * n_best
+    search = partial(singles.best, n_best=n_best or 0) if is_bounded else singles.exact
 
-    def scores(probe: Probe) -> Floats:
-        walk, found = probe(), np.empty(len(traits))
+    def scores(walk: Evidence) -> Floats:
+        found = np.empty(len(traits))
         shown = walk.information - walk.precision @ origin
-        found[unshared] = singles.best(shown, walk.precision, n_best or len(traits))
+        found[unshared] = search(shown, walk.precision)
         for rows, posterior, information, alone in blocks:
             found[rows] = log_evidence(posterior + walk.precision, information + shown) - alone
         return found - _alone(shown, walk.precision)
 
     probes = iter(probes)
     while batch := list(islice(probes, _PROBES_AT_ONCE)):
-        yield from thread_map(scores, batch)
+        # A bounded search is many short calls, for which threads only wait on each other.
+        yield from map(scores, batch) if is_bounded else thread_map(scores, batch)
 
 
 class _Singles:
@@ -150,21 +150,21 @@ class _Singles:
     def ceilings(self) -> Ceilings:
         return Ceilings(self.posteriors, self.information, self.traits)
 
-    def exact(self, shown: Floats, precision: Floats, rows: Ints | slice) -> Floats:
-        """Return what a probe adds to the log evidence of the people in `rows`."""
-        together = log_evidences(self.posteriors[rows], self.information[rows] + shown, precision)
-        return together - self.alone[rows]
+    def exact(self, shown: Floats, precision: Floats) -> Floats:
+        """Return what a probe adds to each person's log evidence."""
+        return log_evidences(self.posteriors, self.information + shown, precision) - self.alone
 
     def best(self, shown: Floats, precision: Floats, n_best: int) -> Floats:
         """Return the same for all who may be among the `n_best`, and minus infinity for others."""
-        if len(self.alone) <= _WORTH_BOUNDING * n_best:
-            return self.exact(shown, precision, slice(None))
         guess, highest = self.ceilings.with_probe(shown, precision) - self.alone
-        likeliest, others = np.split(np.argsort(-guess), [n_best])
-        found = np.full(len(highest), -np.inf)
-        found[likeliest] = self.exact(shown, precision, likeliest)
-        rivals = others[highest[others] >= found[likeliest].min()]
-        found[rivals] = self.exact(shown, precision, rivals)
+        found, to_beat = np.full(len(highest), -np.inf), -np.inf
+        for i in np.argsort(-guess).tolist():
+            if highest[i] >= to_beat:
+                together = log_evidence(
+                    self.posteriors[i] + precision, self.information[[i]] + shown
+                )
+                found[i] = together[0] - self.alone[i]
+                to_beat = np.sort(found)[-n_best]
         return found
 
 

@@ -1,7 +1,6 @@
 """How many people are behind walks that come without ids? Their bodies tell."""
 
 from collections.abc import Sequence
-from functools import partial
 from math import ceil
 
 import numpy as np
@@ -29,7 +28,7 @@ def tell_apart(model: EigenwalkerModel, walkers: Sequence[Group]) -> Ints:
     few = [likelihood.evidence(walk) for walk in walks[::step]]
     traits = np.array([np.linalg.solve(plus_prior(w.precision), w.information) for w in few])
     typical = plus_prior(np.mean([walk.precision for walk in few], axis=0))
-    probes = (partial(likelihood.evidence, walk) for walk in walks)
+    probes = few if step == 1 else map(likelihood.evidence, walks)
     one_group = np.zeros(len(few), dtype=int)
     rows = log_likelihood_ratios(traits, one_group, typical[None], probes, likelihood.foreign)
     scores = np.array(list(rows))
