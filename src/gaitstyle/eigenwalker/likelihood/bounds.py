@@ -36,12 +36,21 @@ class Ceilings:
 
     def with_probe(self, information: Floats, precision: Floats) -> tuple[Floats, Floats]:
         """Return, for each person, a guess at L(b, K) and a number that it does not exceed."""
-        # x starts at the person's own traits, and takes a step as if M were the typical one.
-        pull = self.unexplained + information - self.traits @ precision
+        # x starts at the person's own traits, and steps the way it would if M were the typical one.
+        pull = self.unexplained + information - self.traits @ precision  # r at the start
         step = solve_with_root(cholesky(self.typical + precision), pull.T).T
-        x, b = self.traits + step, self.information + information
-        r = step @ self.typical - (self.posteriors @ step[..., None])[..., 0]
-        white = whiten(cholesky(precision + 2 * self.half), r.T).T
+        relief = (self.posteriors @ step[..., None])[..., 0] + step @ precision  # K times the step
+        root = cholesky(precision + 2 * self.half)
+        white_pull, white_relief = whiten(root, pull.T).T, whiten(root, relief.T).T
+
+        # The bound is a parabola in the step's length. Its lowest point rules out most people.
+        slope = np.vecdot(white_pull, white_relief) - np.vecdot(step, pull)
+        curvature = np.vecdot(white_relief, white_relief) - np.vecdot(step, relief)
+        length = np.divide(slope, curvature, out=np.ones_like(slope), where=curvature > 0)[:, None]
+        x, r = self.traits + length * step, pull - length * relief
+        white = white_pull - length * white_relief
+
         pivots = self.pivots + cholesky(precision + self.half).diagonal() ** 2
+        b = self.information + information
         guess = (np.vecdot(x, b + r) - np.log(pivots).sum(axis=1)) / 2
         return guess, guess + np.vecdot(white, white) / 2
