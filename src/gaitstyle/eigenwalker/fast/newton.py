@@ -11,7 +11,8 @@ J = d(C w)/dθ, the coupling B = ÊᵀJ and the gradient g = Êᵀr - diag(σ² 
     (JᵀJ - Bᵀ A⁻¹ B) Δθ = Jᵀr - Bᵀ A⁻¹ g,    Δk = A⁻¹ (g - B Δθ)
 
 Factorising A is the costly part, so walkers whose views lie in one cell of a grid share it. The
-gradients are exact, so that does not move the optimum.
+gradients are exact, so that does not move the optimum. But a signature can all but mimic a change
+of scale, and only the exact A tells the two apart; so walkers of unknown scale do not share it.
 """
 
 from collections.abc import Iterator, Sequence
@@ -24,7 +25,7 @@ import numpy as np
 from gaitstyle.core import Bools, Floats, Ints, chunk_size, chunks, thread_map
 from gaitstyle.eigenwalker import pose
 from gaitstyle.eigenwalker.cholesky import cholesky, solve_with_root
-from gaitstyle.eigenwalker.pose import AZIMUTH, ELEVATION, VIEW
+from gaitstyle.eigenwalker.pose import AZIMUTH, ELEVATION, SCALE, VIEW
 
 _CELL = np.radians(2.0)
 _STEPS_A_CELL, _CELL_SHRINKAGE = 8, 4  # Walkers that settle slowly get A from ever closer by.
@@ -124,9 +125,9 @@ class _NormalEquations:
 
 
 def _shared_views(poses: Floats, unknowns: Sequence[int], step: int) -> Floats:
-    """Return the view whose matrix serves each pose: its own if known, else its grid cell's."""
+    """Return the view whose matrix serves each pose: its own, or else its grid cell's."""
     views = poses[:, VIEW]
-    if AZIMUTH in unknowns:
+    if AZIMUTH in unknowns and SCALE not in unknowns:
         cell = _CELL / _CELL_SHRINKAGE ** (step // _STEPS_A_CELL)
         views = np.rint(views / cell) * cell
     return views
