@@ -34,6 +34,7 @@ from gaitstyle.core.gate import (
 )
 from gaitstyle.core.labels import as_classes, as_numbers, as_views, as_weights, column, one_each
 from gaitstyle.core.measures import Measures
+from gaitstyle.core.medians import running_median
 from gaitstyle.core.parallel import parallel_map, thread_map
 from gaitstyle.core.people import number_people, person_folds, person_ids, resample_people
 from gaitstyle.core.phases import describe_stretch, stretches
@@ -155,6 +156,7 @@ __all__ = [
     "resample",
     "resample_people",
     "rows_by_joint",
+    "running_median",
     "saved_form",
     "some",
     "split_words",

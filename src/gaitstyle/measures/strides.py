@@ -1,9 +1,8 @@
 """The times and lengths of single strides."""
 
 import numpy as np
-from scipy.ndimage import median_filter
 
-from gaitstyle.core import Floats
+from gaitstyle.core import Floats, running_median
 from gaitstyle.measures.walk import (
     FOOT,
     LEVEL,
@@ -93,5 +92,5 @@ def _ground_velocity(flat: Floats, travel: Floats) -> Floats:
         return np.zeros_like(flat)
     # A belt is steadier than any one foot shows it, whose noise would pass for variability.
     known = np.nan_to_num(speeds, nan=known_median(speeds))
-    steadied = median_filter(known, _NEARBY_STRIDES, mode="mirror")
+    steadied = running_median(known, _NEARBY_STRIDES, "reflect")
     return flat * (steadied / np.where(speeds > 0, speeds, np.nan))[:, None]

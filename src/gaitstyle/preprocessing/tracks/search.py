@@ -8,7 +8,6 @@ so that the sum along any line is a demodulation.
 from typing import NamedTuple
 
 import numpy as np
-from scipy.ndimage import median_filter
 from scipy.signal import find_peaks
 
 from gaitstyle.core import (
@@ -19,6 +18,7 @@ from gaitstyle.core import (
     camera_matrix,
     chunks,
     fourier_series,
+    running_median,
 )
 from gaitstyle.preprocessing.signals.gaps import runs
 from gaitstyle.preprocessing.tracks.track import Track, leg_joints, rotation
@@ -252,7 +252,7 @@ def _astir(track: Track, period: float) -> Bools:
     both = seen & seen[others]
     moved = (length(poses - poses[others]) * both).sum(axis=3) / np.maximum(both.sum(axis=3), 1)
     least = moved.max(axis=1).min(axis=0)
-    least = median_filter(least, lags[1, 0] | 1, mode="nearest")
+    least = running_median(least, lags[1, 0] | 1, "edge")
     return least >= _STIR * np.percentile(least, 90)
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.ndimage import median_filter
 
-from gaitstyle.core import Bools, Floats, InputError, Ints, NoGaitError, Recording
+from gaitstyle.core import Bools, Floats, InputError, Ints, NoGaitError, Recording, running_median
 from gaitstyle.preprocessing.limbs import SIDES
 from gaitstyle.preprocessing.signals.gaps import missing
 from gaitstyle.preprocessing.tracks.usual import usual_walker
@@ -206,7 +206,7 @@ def as_track(joints: Recording, y_axis: str | None = None) -> Track:
             "that show the pelvis and a leg inside the picture."
         )
     scale = products[frames] / np.square(usual[frames]).sum(axis=1)
-    scale = median_filter(scale, round(_STEADY_SECONDS * joints.rate) | 1, mode="mirror")
+    scale = running_median(scale, round(_STEADY_SECONDS * joints.rate) | 1, "reflect")
     track = Track(
         joints.names, joints.rate, frames, points[frames], confidence[frames], scale, axes, roll
     )
