@@ -15,3 +15,7 @@ def test_signals_shorter_and_longer_than_the_window(window, ends):
         signal = rng.normal(size=n)
         windows = sliding_window_view(np.pad(signal, window // 2, ends), window)
         np.testing.assert_array_equal(running_median(signal, window, ends), np.median(windows, 1))
+
+
+def test_no_signal_gives_none():
+    assert running_median(np.empty(0), 5, "reflect").shape == (0,)

@@ -15,5 +15,5 @@ def running_median(signal: Floats, window: int, ends: Literal["edge", "reflect"]
     """
     from scipy.ndimage import median_filter
 
-    reach = window // 2
+    reach = window // 2 if len(signal) else 0  # NumPy cannot pad nothing.
     return median_filter(np.pad(signal, reach, ends), window)[reach : reach + len(signal)]
