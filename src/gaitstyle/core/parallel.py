@@ -1,6 +1,6 @@
 """Parallel maps: over joblib's workers when asked, and over the idle cores unasked."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
@@ -25,11 +25,10 @@ def thread_map(function: Callable[[Any], T], items: Sequence[Any]) -> list[T]:
 
 def parallel_map(
     function: Callable[..., T],
-    jobs: Iterable[tuple[Any, ...]],
+    jobs: Sequence[tuple[Any, ...]],
     n_jobs: int | None,
     *,
     title: str = "",
-    total: int | None = None,
     progress: bool | None = False,
     threads: bool = False,
 ) -> list[T]:
@@ -41,30 +40,32 @@ def parallel_map(
     ----------
     function : callable
         Defined at the top of a module, so that every backend can send it to a worker.
-    jobs : iterable of tuple
-        The arguments of each call. A generator is read only as workers come free.
+    jobs : sequence of tuple
+        The arguments of each call.
     n_jobs : int, optional
         As in joblib.
     title : str
         What the progress bar is called.
-    total : int, optional
-        The number of jobs, if `jobs` has no length.
     progress : bool or None
         Show a bar once a second has passed; None shows it on a terminal only. It counts the jobs
         handed out, because not every backend can report those that are done.
     threads : bool
         The work is mostly inside NumPy. So if neither `n_jobs` nor joblib's settings ask for
-        workers, it runs on as many threads as in :func:`thread_map`.
+        workers, it goes to :func:`thread_map`.
     """
     from joblib import Parallel, delayed, effective_n_jobs
     from tqdm import tqdm
 
-    backend = None
-    if threads and n_jobs is None and effective_n_jobs(None) == 1:
-        n_jobs, backend = allowed_threads(), "threading"
     hidden = None if progress is None else not progress
-    with tqdm(jobs, title, total, leave=False, mininterval=1, disable=hidden, delay=1) as counted:
-        return Parallel(n_jobs, backend)(delayed(_run)(function, job) for job in counted)
+    with tqdm(desc=title, total=len(jobs), leave=False, mininterval=1, disable=hidden, delay=1) as bar:
+
+        def counted(job: tuple[Any, ...]) -> tuple[Any, ...]:
+            bar.update()
+            return job
+
+        if threads and n_jobs is None and effective_n_jobs(None) == 1:
+            return thread_map(lambda job: _run(function, counted(job)), jobs)
+        return Parallel(n_jobs)(delayed(_run)(function, counted(job)) for job in jobs)
 
 
 @one_blas_thread()

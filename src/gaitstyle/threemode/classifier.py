@@ -289,8 +289,7 @@ class ExpressiveClassifier(ClassifierMixin, ExpressiveEstimator):
     def _predict_each(self, training: Training, labels: np.ndarray, test: Floats) -> np.ndarray:
         classes, codes = as_classes(one_each("y", labels.ravel(), labels.size))
         codes = codes.reshape(labels.shape)
-        present = np.zeros((len(codes), len(classes)), dtype=bool)
-        np.put_along_axis(present, codes, True, axis=1)
+        present = np.column_stack([(codes == c).any(axis=1) for c in range(len(classes))])
         predicted = np.empty((len(codes), len(test)), dtype=classes.dtype)
         # A label set that lacks a class is a smaller problem, as it would be for `fit`.
         for kind in np.unique(present, axis=0):

@@ -175,7 +175,8 @@ class ExpressiveEstimator(WalkerEstimator):
         if training.people is None or is_users_subclass:
             extras = {"sample_weight": sample_weight, "groups": groups}
             return np.array([clone(self).fit(X, y, **extras).predict(X_test) for y in labels])
-        return model._predict_each(training, labels[:, training.rows], model._walkers(X_test))
+        labels = labels.compress(training.rows, axis=1)
+        return model._predict_each(training, labels, model._walkers(X_test))
 
     @one_blas_thread()
     def importance_of(

@@ -16,28 +16,32 @@ PHASE = 2 * np.pi * np.arange(50) / 50
 
 
 def keep_one_candidate(monkeypatch, asymmetry):
-    only = discriminant.FeatureSet(slice(None), asymmetry, 1, np.array([2.0]), 1)
+    only = discriminant.FeatureSet(1, asymmetry, 1, np.array([2.0]), 1)
     monkeypatch.setattr(discriminant, "feature_sets", lambda *_: {"only": [only]})
 
 
 @pytest.mark.parametrize("n_features", [3, 60])
-def test_the_ridge_path_equals_refitting_without_each_person(n_features):
+@pytest.mark.parametrize("n_columns", [2, 3000])  # With many, the fits come one at a time.
+@pytest.mark.parametrize("penalties", [[0.01, 3], [0.1]])
+def test_the_ridge_path_equals_refitting_without_each_person(n_features, n_columns, penalties):
     rng = np.random.default_rng(0)
     people = rng.permutation(np.repeat(np.arange(8), [1, 1, 2, 2, 3, 5, 5, 11]))
     share = rng.dirichlet(np.full(30, 5))
-    X, Y = rng.normal(size=(30, n_features)), rng.normal(size=(30, 2))
-    X, Y, root = X - share @ X, Y - share @ Y, np.sqrt(share)[:, None]
-    penalties = np.array([0.01, 3])
+    parts, Y = rng.normal(size=(2, 30, n_features)), rng.normal(size=(30, n_columns))
+    parts, Y, root = parts - (share @ parts)[:, None], Y - share @ Y, np.sqrt(share)[:, None]
 
-    path = RidgePath(X, Y * root, root, penalties)
+    path = RidgePath(parts * root, Y * root, root, np.array(penalties))
 
-    misses = path.misses(rows_by_size(people))
-    for penalty, gain, errors in zip(penalties, path.gains, misses, strict=True):
-        coef = np.linalg.multi_dot([path.moments.T * gain, *path.axes])
-        assert_allclose(coef, Ridge(penalty).fit(X, Y, share).coef_, atol=1e-9)
+    errors = np.full((2, len(penalties), *Y.shape), np.nan)
+    for some, misses in path.misses(rows_by_size(people)):
+        errors[some] = misses / root
+    for part, step in np.ndindex(errors.shape[:2]):
+        X, ridge, axes = parts[part], Ridge(penalties[step]), [a[part] for a in path.axes]
+        coef = np.linalg.multi_dot([path.moments[part].T * path.gains[part, step], *axes])
+        assert_allclose(coef, ridge.fit(X, Y, share).coef_, atol=1e-9)
         for out in people == np.arange(8)[:, None]:
-            refit = Ridge(penalty).fit(X[~out], Y[~out], share[~out])
-            assert_allclose((errors / root)[out], Y[out] - refit.predict(X[out]), atol=1e-8)
+            expected = Y[out] - ridge.fit(X[~out], Y[~out], share[~out]).predict(X[out])
+            assert_allclose(errors[part, step, out], expected, atol=1e-8)
 
 
 @pytest.mark.parametrize("n_classes", [2, 4])

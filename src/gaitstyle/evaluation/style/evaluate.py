@@ -18,6 +18,7 @@ from gaitstyle.core import (
     as_numbers,
     as_seed,
     check_count,
+    chunks,
     count,
     one_blas_thread,
 )
@@ -295,12 +296,13 @@ def evaluate(
         guesses = fitting.predict_held_out(estimator, data, targets, classes, folds, n_jobs)
 
     weights = data.weights
-    all_terms = (
-        scores.score_terms(target, guess, classes) * weights[:, None]
-        for target, guess in zip(targets, guesses, strict=True)
-    )
-    estimate = scores.estimate_score(next(all_terms), people, classes, rng)
-    null_scores = np.array([scores.score_from(terms.sum(axis=0), classes) for terms in all_terms])
+    terms = scores.score_terms(truth, guesses[0], classes) * weights
+    estimate = scores.estimate_score(terms.T, people, classes, rng)
+    sums = [
+        scores.score_terms(targets[run], guesses[run], classes) @ weights
+        for run in chunks(len(targets), terms.size, in_cache=True)
+    ]
+    null_scores = scores.score_from(np.hstack(sums), classes)[1:]
     n_as_good = 1 + np.count_nonzero(null_scores >= estimate.value - _TIE)
     guess = guesses[0]
     predicted = guess if classes is None else classes[guess]

@@ -171,7 +171,7 @@ def trajectory_importance(
     draws = resample_people(data.n_people, n_resamples, as_generator(random_state), strata=strata)
     # To the discriminant, a walk that is drawn twice is one of twice the weight, and cheaper so.
     as_weights = model.method_ == "discriminant" and is_ours(estimator)
-    jobs = ((estimator, _drawn(data, times[people], as_weights)) for times in draws.astype(int))
+    jobs = [(estimator, data, times[people], as_weights) for times in draws.astype(int)]
     shares = np.array(parallel_map(_importance, jobs, n_jobs, threads=is_ours(estimator)))
     ranks = (-shares).argsort(axis=1).argsort(axis=1)
     top_rate = ((ranks < _TOP) & (shares > 0)).mean(axis=0)
@@ -184,13 +184,11 @@ def trajectory_importance(
     return TrajectoryImportance(importance, low, high, top_rate, model.method_)
 
 
-def _drawn(data: Labelled, times: Ints, as_weights: bool) -> Labelled:
+def _importance(estimator: BaseEstimator, data: Labelled, times: Ints, as_weights: bool) -> Floats:
     if as_weights:
-        return data._replace(sample_weight=data.weights * times).take(np.flatnonzero(times))
-    return data.take(np.arange(len(times)).repeat(times))
-
-
-def _importance(estimator: BaseEstimator, data: Labelled) -> Floats:
+        data = data._replace(sample_weight=data.weights * times).take(np.flatnonzero(times))
+    else:
+        data = data.take(np.arange(len(times)).repeat(times))
     if is_ours(estimator):
         return estimator.importance_of(data.X, data.y, data.sample_weight, data.people)
     model = unwrap(fitting.fit_by_person(estimator, data)).last

@@ -11,7 +11,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 from sklearn.utils.validation import has_fit_parameter
 
-from gaitstyle.core import AXES, GaitError, InputError, Ints, parallel_map, unwrap
+from gaitstyle.core import AXES, Bools, GaitError, InputError, Ints, parallel_map, unwrap
 from gaitstyle.evaluation.style.adjustment import adjusted, is_ours
 from gaitstyle.evaluation.style.labelled import Labelled, is_graded
 from gaitstyle.measures import GaitFeatures
@@ -100,23 +100,14 @@ def predict_held_out(
     if threads and not isinstance(getattr(estimator, "class_weight", None), dict):
         classes = None
     label_sets = targets if classes is None else classes[targets]
-    splits = [(np.flatnonzero(folds != k), np.flatnonzero(folds == k)) for k in np.unique(folds)]
-    jobs = (
-        (estimator, data.take(train), label_sets[:, train], data.take(test))
-        for train, test in splits
-    )
+    tested = [folds == fold for fold in np.unique(folds)]
+    jobs = [(estimator, data, label_sets, is_tested) for is_tested in tested]
     results = parallel_map(
-        _predict_fold,
-        jobs,
-        n_jobs,
-        title="Folds",
-        total=len(splits),
-        progress=None,
-        threads=threads,
+        _predict_fold, jobs, n_jobs, title="Folds", progress=None, threads=threads
     )
     predicted = np.empty_like(label_sets)
-    for (_, test), result in zip(splits, results, strict=True):
-        predicted[:, test] = result
+    for is_tested, result in zip(tested, results, strict=True):
+        predicted[:, is_tested] = result
     return predicted if classes is None else np.searchsorted(classes, predicted)
 
 
@@ -136,8 +127,10 @@ def _learns_nothing(step: object) -> bool:
 
 
 def _predict_fold(
-    estimator: BaseEstimator, train: Labelled, label_sets: np.ndarray, test: Labelled
+    estimator: BaseEstimator, data: Labelled, label_sets: np.ndarray, is_tested: Bools
 ) -> np.ndarray:
+    train, test = data.take(np.flatnonzero(~is_tested)), data.take(np.flatnonzero(is_tested))
+    label_sets = label_sets.compress(~is_tested, axis=1)
     # Where a fold leaves one label only, there is nothing to learn but that label.
     predicted = np.repeat(label_sets[:, :1], len(test.y), axis=1)
     to_fit = np.flatnonzero((label_sets != label_sets[:, :1]).any(axis=1))

@@ -17,14 +17,12 @@ def chance(classes: np.ndarray | None) -> float:
 
 
 def score_terms(targets: np.ndarray, predicted: np.ndarray, classes: np.ndarray | None) -> Floats:
-    """Return a row a walker, such that the score follows from any weighted sum of the rows."""
+    """Return (terms, ..., walkers), such that the score follows from any weighted sums of them."""
     if classes is None:
-        centred = targets - targets.mean()
-        errors = (targets - predicted) ** 2
-        return np.column_stack([np.ones(len(targets)), centred, centred**2, errors])
-    is_class = np.eye(len(classes))[targets]
-    is_hit = (targets == predicted)[:, None]
-    return np.hstack([is_class * is_hit, is_class * ~is_hit])
+        centred = targets - targets.mean(axis=-1, keepdims=True)
+        return np.array([np.ones(targets.shape), centred, centred**2, (targets - predicted) ** 2])
+    is_class, is_hit = np.equal.outer(np.arange(len(classes)), targets), targets == predicted
+    return np.concatenate([is_class & is_hit, is_class & ~is_hit])
 
 
 def score_from(sums: Floats, classes: np.ndarray | None) -> Floats:

@@ -18,6 +18,7 @@ where L is the squared error on held-out people over the targets' variance, and 
 """
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import reduce
 from itertools import chain
 from typing import NamedTuple
 
@@ -45,13 +46,13 @@ _CLOSE_ENOUGH = {"classes": 0.2, "grades": 0.001}
 
 
 class FeatureSet(NamedTuple):
-    """A choice and a scaling of the Fourier coefficients, and the ridge penalties to try on it."""
+    """A scaling of the Fourier coefficients, and the ridge penalties to try on it."""
 
-    trajectories: slice
+    n_parts: int  # The trajectories fall into this many equal parts, each fitted by itself.
     asymmetry: float  # The share of the differences between left and right that is kept.
     detail: float  # The most that a faint harmonic's variance is magnified within a trajectory.
     penalties: Floats
-    odds: float  # How often this set is expected to be the right one.
+    odds: float  # How often each part is expected to be the right one.
 
 
 def feature_sets(n_harmonics: int, n_joints: int, n_dims: int) -> dict[str, list[FeatureSet]]:
@@ -60,16 +61,11 @@ def feature_sets(n_harmonics: int, n_joints: int, n_dims: int) -> dict[str, list
     Most styles are broad and alike on both sides, so that the rest is noise. Some, like a limp,
     lie in one-sided details. A few lie in one joint, where all the others would drown them out.
     """
-    broad = FeatureSet(slice(None), asymmetry=0.2, detail=1, penalties=_PENALTIES, odds=3)
-    detailed = FeatureSet(slice(None), asymmetry=1, detail=30, penalties=_PENALTIES, odds=1)
-    joints = [slice(j * n_dims, (j + 1) * n_dims) for j in range(n_joints)]
-    local = detailed._replace(penalties=np.ones(1), odds=1 / n_joints)
+    broad = FeatureSet(n_parts=1, asymmetry=0.2, detail=1, penalties=_PENALTIES, odds=3)
+    detailed = FeatureSet(n_parts=1, asymmetry=1, detail=30, penalties=_PENALTIES, odds=1)
+    local = detailed._replace(n_parts=n_joints, penalties=np.ones(1), odds=1 / n_joints)
     is_table = n_harmonics == n_dims == 1  # Its columns are no joints.
-    return {
-        "broad": [broad],
-        "detailed": [detailed],
-        "local": [] if is_table else [local._replace(trajectories=joint) for joint in joints],
-    }
+    return {"broad": [broad], "detailed": [detailed], "local": [] if is_table else [local]}
 
 
 class Prepared(NamedTuple):
@@ -91,11 +87,11 @@ class Candidates(NamedTuple):
     chosen: FeatureSet
     scale: Floats
     axes: list[Floats]  # As in :class:`RidgePath`.
-    moments: Floats  # (problems, outputs, modes)
+    moments: Floats  # (parts, problems, outputs, modes)
     slopes: Floats  # The coefficients on the modes, of the same shape.
     misses: Floats  # What the caller asked of the held-out residuals.
     penalties: Floats
-    votes: Floats  # (penalties, problems)
+    votes: Floats  # (penalties, problems), summed over the parts
 
 
 def learn(task: Task, people: Ints, names: Sequence[str]) -> Rule:
@@ -163,13 +159,19 @@ def floored(variances: Floats) -> Floats:
 
 
 def _scale(variance: Floats, by_trajectory: Floats, features: FeatureSet) -> Floats:
-    """Return the divisors that put the trajectories on a par, with a total variance of 1."""
+    """Return the divisors that put the trajectories on a par, with a variance of 1 a part."""
     # A sine and its cosine share a divisor, so that no phase of the stride is special.
     sines, cosines = variance[1::2], variance[2::2]
     by_harmonic = np.vstack([variance[0], np.repeat((sines + cosines) / 2, 2, axis=0)])
     squares = by_harmonic * (1 - 1 / features.detail) + by_trajectory / features.detail
-    squares = squares[:, features.trajectories]
-    return np.sqrt(squares * (variance[:, features.trajectories] / squares).sum())
+    totals = in_parts(variance / squares, features.n_parts).sum(axis=1)
+    return np.sqrt(squares * totals.repeat(variance.shape[1] // features.n_parts))
+
+
+def in_parts(features: Floats, n_parts: int) -> Floats:
+    """Split (..., harmonics, trajectories) by trajectory into (parts, ..., features)."""
+    split = np.moveaxis(features.reshape(*features.shape[:-1], n_parts, -1), -2, 0)
+    return split.reshape(n_parts, *features.shape[:-2], -1)
 
 
 def candidates(
@@ -178,29 +180,30 @@ def candidates(
     """Fit each feature set at each of its penalties, and give every fit its vote.
 
     `summarize` is linear, and takes held-out residuals from the columns of the span to what the
-    caller needs of them: (problems, outputs, n).
+    caller needs of them: (..., problems, outputs, n).
     """
-    n_problems, n_walkers, _ = task.targets.shape
     root, by_size = np.sqrt(data.share)[:, None], rows_by_size(people)
+    weighted = data.features * root[..., None]
 
     def squares(columns: Floats) -> Floats:
-        return np.einsum("brr->b", data.span.products(columns, columns))
+        return np.einsum("...rr->...", data.span.products(columns, columns))
 
     spread = squares(data.span.columns) + np.finfo(float).tiny
     close_enough = _CLOSE_ENOUGH["grades" if task.contrasts is None else "classes"]
     by_trajectory = floored(data.variance.sum(axis=0))
     for chosen in chain(*feature_sets(*data.mirror.signs.shape).values()):
         scale = _scale(data.variance, by_trajectory, chosen)
-        table = data.mirror.damp(data.features[..., chosen.trajectories] / scale, chosen.asymmetry)
+        table = in_parts(data.mirror.damp(weighted / scale, chosen.asymmetry), chosen.n_parts)
         penalties = chosen.penalties / (people.max() + 1)
-        path = RidgePath(table.reshape(n_walkers, -1), data.span.columns, root, penalties)
-        votes, missed = np.empty((len(penalties), n_problems)), np.zeros(())
-        for vote, misses in zip(votes, path.misses(by_size), strict=True):
+        path = RidgePath(table, data.span.columns, root, penalties)
+        votes, missed = np.empty((chosen.n_parts, len(penalties), len(spread))), np.zeros(())
+        for some, misses in path.misses(by_size):
             loss = squares(misses) / spread
-            vote[:] = chosen.odds / len(penalties) / (loss + close_enough) ** _SHARPNESS
-            missed = missed + vote[:, None, None] * summarize(misses)
+            votes[some] = chosen.odds / len(penalties) / (loss + close_enough) ** _SHARPNESS
+            missed = missed + np.einsum("pcb,pcbrn->brn", votes[some], summarize(misses))
         moments = data.span.expand(path.moments)
-        slopes = np.dot(votes.T, path.gains)[:, None] * moments
+        slopes = np.array(list(map(np.dot, votes.mT, path.gains)))[:, :, None] * moments
+        votes = votes.sum(axis=0)
         yield Candidates(chosen, scale, path.axes, moments, slopes, missed, penalties, votes)
 
 
@@ -224,12 +227,11 @@ def _blend_ridges(task: Task, data: Prepared, people: Ints) -> tuple[Floats, Flo
         total += fits.votes.sum(axis=0)
         log_penalty += np.log(fits.penalties) @ fits.votes
         errors += fits.misses
-        template = np.linalg.multi_dot(
-            [fits.slopes.reshape(n_problems * n_outputs, -1), *fits.axes]
-        )
-        template = template.reshape(n_problems, n_outputs, *fits.scale.shape)
-        template = data.mirror.damp(template, fits.chosen.asymmetry) / fits.scale
-        coef[..., fits.chosen.trajectories] += template
+        n_parts = fits.chosen.n_parts
+        slopes = fits.slopes.reshape(n_parts, n_problems * n_outputs, -1)
+        parts = reduce(np.matmul, fits.axes, slopes).reshape(n_parts, *coef.shape[:-1], -1)
+        template = np.concatenate(parts, axis=-1)
+        coef += data.mirror.damp(template, fits.chosen.asymmetry) / fits.scale
 
     errors = errors.mT / root / total[:, None, None]
     return coef / total[:, None, None, None], errors, np.exp(log_penalty / total)

@@ -22,14 +22,16 @@ def outputs(task: Task, people: Ints, names: Sequence[str], test: Floats) -> Flo
     ridge_outputs = np.zeros((n_problems * n_outputs, len(test)))
     # The targets' covariances with the fitted outputs and the held-out residuals, for classes.
     explained, missed = np.zeros((2, n_problems, n_outputs, n_outputs))
-    summarize = (lambda _: np.zeros(1)) if task.contrasts is None else span.products
+    summarize = (lambda _: np.zeros((1,) * 5)) if task.contrasts is None else span.products
     total = np.zeros(n_problems)
     for fits in discriminant.candidates(task, data, people, summarize):
-        scaled = features[..., fits.chosen.trajectories] / fits.scale
-        table = data.mirror.damp(scaled, fits.chosen.asymmetry).reshape(len(test), -1)
-        slopes = fits.slopes.reshape(len(ridge_outputs), -1)
-        ridge_outputs += np.linalg.multi_dot([slopes, *fits.axes, table.T])
-        explained += np.einsum("brk,bsk->brs", fits.moments, fits.slopes)
+        scaled = data.mirror.damp(features / fits.scale, fits.chosen.asymmetry)
+        scores = discriminant.in_parts(scaled, fits.chosen.n_parts).mT
+        for factor in reversed(fits.axes):
+            scores = factor @ scores
+        slopes = fits.slopes.reshape(len(scores), len(ridge_outputs), -1)
+        ridge_outputs += (slopes @ scores).sum(axis=0)
+        explained += np.einsum("pbrk,pbsk->brs", fits.moments, fits.slopes)
         missed += fits.misses
         total += fits.votes.sum(axis=0)
     total = total[:, None, None]

@@ -38,9 +38,11 @@ class Mirror:
         """Scale the asymmetric part of (..., harmonics, trajectories) by `kept`."""
         if kept == 1:
             return features
-        by_joint = features.reshape(*features.shape[:-2], *self.signs.shape)
-        image = by_joint[..., self.partners, :] * (self.signs * (1 - kept) / 2)
-        return (1 + kept) / 2 * features + image.reshape(features.shape)
+        partners = np.arange(features.shape[-1]).reshape(self.signs.shape[1:])[self.partners]
+        damped = features.take(partners.ravel(), axis=-1)
+        damped *= self.signs.reshape(features.shape[-2:]) * (1 - kept) / 2
+        damped += (1 + kept) / 2 * features
+        return damped
 
 
 def _curve_signs(

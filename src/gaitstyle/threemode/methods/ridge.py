@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from gaitstyle.core import Floats, Ints
+from gaitstyle.core import Floats, Ints, chunks
 
 # Rounding leaves the variances of empty modes around 0. Their scores are scaled by the root of
 # this and their axes by its inverse, so its size is of no account.
@@ -20,54 +20,57 @@ class RidgePath:
 
     Parameters
     ----------
-    features : ndarray of shape (walkers, features)
-        Centred on their weighted mean.
+    features : ndarray of shape (parts, walkers, features)
+        Centred on their weighted mean, and multiplied by `root`. Each part is fitted by itself.
     targets : ndarray of shape (walkers, columns)
-        Centred likewise, and multiplied by `root`.
+        Likewise.
     root : ndarray of shape (walkers, 1)
         The square roots of sample weights that sum to 1.
     penalties : ndarray of shape (penalties,)
 
     Attributes
     ----------
-    moments : ndarray of shape (modes, columns)
+    moments : ndarray of shape (parts, modes, columns)
         The products of the scores and the targets.
-    gains : ndarray of shape (penalties, modes)
+    gains : ndarray of shape (parts, penalties, modes)
     axes : list of ndarray
-        The factors of A, (modes, features), which is cheaper to apply than to form.
+        The factors of A, (parts, modes, features), which is cheaper to apply than to form.
     """
 
     def __init__(self, features: Floats, targets: Floats, root: Floats, penalties: Floats) -> None:
-        features = features * root
-        if len(features) < features.shape[1]:
-            variances, vectors = np.linalg.eigh(features @ features.T)
-            lengths = np.sqrt(np.maximum(variances, _LEAST_VARIANCE))
-            self._scores, self.axes = vectors * lengths, [(vectors / lengths).T, features]
+        _, n_walkers, n_features = features.shape
+        if n_walkers < n_features:
+            variances, vectors = np.linalg.eigh(features @ features.mT)
+            lengths = np.sqrt(np.maximum(variances, _LEAST_VARIANCE))[:, None]
+            scores, self.axes = vectors * lengths, [(vectors / lengths).mT, features]
         else:
-            variances, vectors = np.linalg.eigh(features.T @ features)
-            self._scores, self.axes = features @ vectors, [vectors.T]
-        self._targets, self._root = targets, root
-        self.moments = self._scores.T @ targets
-        self.gains = 1 / (variances + penalties[:, None])
+            variances, vectors = np.linalg.eigh(features.mT @ features)
+            scores, self.axes = features @ vectors, [vectors.mT]
+        self._scores, self._targets, self._root = scores, targets, root
+        self.moments = scores.mT @ targets
+        self.gains = 1 / (variances[:, None] + penalties[:, None])
 
-    def misses(self, people: list[Ints]) -> Iterator[Floats]:
-        r"""Yield at each penalty the held-out residuals times `root`, (walkers, columns).
+    def misses(self, people: list[Ints]) -> Iterator[tuple[tuple[slice, slice], Floats]]:
+        r"""Yield some parts and penalties at a time, and their held-out residuals times `root`.
 
         With the hat matrix :math:`H = S \, \mathrm{diag}(g) \, S^\top` and the residuals
         :math:`r = (I - H) y`, a fit without person p misses that person's walks by
 
         .. math:: e_p = (I - H_{pp})^{-1} r_p
 
-        `people` is as :func:`rows_by_size` gives it.
+        `people` is as :func:`rows_by_size` gives it. The residuals have the shape
+        (parts, penalties, walkers, columns).
         """
-        # The intercept is one more mode, which is not penalised.
-        with_intercept = np.hstack([self._scores, self._root])
-        own_scores = [with_intercept[rows] for rows in people]
-        for gain in self.gains:
-            errors = self._targets - self._scores @ (gain[:, None] * self.moments)
-            for rows, own in zip(people, own_scores, strict=True):
-                errors[rows] = _leave_out(own, np.append(gain, 1), errors[rows])
-            yield errors
+        n_parts, n_penalties, _ = self.gains.shape
+        for parts in chunks(n_parts, self._targets.size, in_cache=True):
+            scores, moments = self._scores[parts, None], self.moments[parts, None]
+            own_scores = [(scores.take(rows, axis=2), self._root[rows]) for rows in people]
+            for penalties in chunks(n_penalties, self._targets.size, in_cache=True):
+                gains = self.gains[parts, penalties]
+                errors = self._targets - scores @ (gains[..., None] * moments)
+                for rows, (own, root) in zip(people, own_scores, strict=True):
+                    errors[:, :, rows] = _leave_out(own, root, gains, errors.take(rows, axis=2))
+                yield (parts, penalties), errors
 
 
 def rows_by_size(people: Ints) -> list[Ints]:
@@ -76,11 +79,15 @@ def rows_by_size(people: Ints) -> list[Ints]:
     return [order[sizes[people[order]] == size].reshape(-1, size) for size in np.unique(sizes)]
 
 
-def _leave_out(scores: Floats, gain: Floats, residuals: Floats) -> Floats:
+def _leave_out(scores: Floats, root: Floats, gains: Floats, residuals: Floats) -> Floats:
     """Return (I - H)^-1 residuals, with H each person's own block of the hat matrix."""
-    _, size, rank = scores.shape
+    size, rank = scores.shape[-2:]
+    gains = gains[:, :, None, None]
     if size <= rank:
-        return np.linalg.inv(np.eye(size) - (scores * gain) @ scores.mT) @ residuals
+        hat = (scores * gains) @ scores.mT + root * root.mT
+        return np.linalg.inv(np.eye(size) - hat) @ residuals
     # The same by Woodbury's identity, so that a person's many walks cost linear time.
-    inner = np.diag(1 / gain) - scores.mT @ scores
+    scores = scores * np.sqrt(gains)
+    scores = np.concatenate([scores, np.broadcast_to(root, (*scores.shape[:-1], 1))], axis=-1)
+    inner = np.eye(rank + 1) - scores.mT @ scores
     return residuals + scores @ np.linalg.solve(inner, scores.mT @ residuals)

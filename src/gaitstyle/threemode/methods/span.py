@@ -3,7 +3,6 @@
 from itertools import chain
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from gaitstyle.core import Floats, Ints
 from gaitstyle.threemode.methods.ridge import rows_by_size
@@ -36,25 +35,23 @@ class Span:
         rows = targets.mT.reshape(-1, len(people))
         columns, self._loadings = _factor(rows, people)
         self.columns = root * columns
-        # A person's column is 0 for everybody else.
-        self._sparse = self.columns if self._loadings is None else csr_array(self.columns)
 
     def expand(self, values: Floats) -> Floats:
-        """Turn what is linear in the targets from (n, columns) to (problems, outputs, n)."""
-        rows = values.T if self._loadings is None else self._loadings @ values.T
-        return rows.reshape(*self._shape, len(values))
+        """Turn what is linear in the targets: (..., n, columns) to (..., problems, outputs, n)."""
+        rows = values.mT if self._loadings is None else self._loadings @ values.mT
+        return rows.reshape(*values.shape[:-2], *self._shape, -1)
 
     def products(self, values: Floats, others: Floats | None = None) -> Floats:
         """Return each problem's sums of products of `others`, by default the targets, and `values`.
 
-        Both have the shape (walkers, columns), and the result (problems, outputs, outputs).
+        Both have the shape (..., walkers, columns), the result (..., problems, outputs, outputs).
         """
-        others = self._sparse if others is None else others
+        others = self.columns if others is None else others
         if self._loadings is None:
             left, right = self.expand(others), self.expand(values)
         else:
-            left, right = self._loadings.reshape(*self._shape, -1), self.expand(others.T @ values)
-        return np.einsum("brk,bsk->brs", left, right)
+            left, right = self._loadings.reshape(*self._shape, -1), self.expand(others.mT @ values)
+        return np.vecdot(left[..., None, :], right[..., None, :, :])
 
 
 def _factor(rows: Floats, people: Ints) -> tuple[Floats, Floats | None]:
@@ -63,7 +60,7 @@ def _factor(rows: Floats, people: Ints) -> tuple[Floats, Floats | None]:
     if len(rows) <= len(first_walks):
         return rows.T, None
     by_person = rows[:, first_walks]
-    if np.array_equal(by_person[:, people], rows):
+    if np.array_equal(by_person.take(people, axis=1), rows):
         return np.eye(len(first_walks))[people], by_person
     columns: list[np.ndarray] = []
     for walks in chain(*rows_by_size(people)):
