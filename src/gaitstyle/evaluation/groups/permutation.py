@@ -7,12 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gaitstyle.core import Bools, Floats, chunks
+from gaitstyle.core import Bools, Floats, chunks, thread_map
 from gaitstyle.evaluation.groups.effects import FEWEST_PEOPLE, LEAST_VARIANCE, Moments, welch
 
 _FLOAT = np.float32  # Statistics are only ranked, and this is twice as fast.
 _TIE = 3e-5  # Statistics that differ by this share or less differ by rounding alone.
-_WORKING_ARRAYS = 4
 
 
 class PermutationTest(NamedTuple):
@@ -69,10 +68,11 @@ def permutation_test(
     scaled = (values - everybody.mean) / np.sqrt(everybody.variance)
     members = _members(len(first), len(values), n_permutations, rng)
     flips = _flips(len(values), n_permutations, rng)
-    p_values = np.maximum(
-        _regrouped_p_values(scaled, members),
-        _p_values(*_true_and_largest(_reflected_statistics(scaled, len(first), flips))),
+    tests = (
+        lambda: _regrouped_p_values(scaled, members),
+        lambda: _p_values(*_true_and_largest(_reflected_statistics(scaled, len(first), flips))),
     )
+    p_values = np.maximum(*thread_map(lambda test: test(), tests))
     is_exact = len(members) == comb(len(values), len(first))
     least_p = (1 + (is_exact and len(first) == len(second))) / len(members)
     return PermutationTest(np.maximum(p_values, least_p), len(members), is_exact, least_p)
@@ -121,7 +121,7 @@ def _members(n_first: int, n_people: int, n_random: int, rng: np.random.Generato
 
 def _pieces(relabellings: Bools, n_measures: int) -> Iterator[Floats]:
     """Yield the relabellings as 0 and 1, so few at a time that the work stays in the cache."""
-    for rows in chunks(len(relabellings), _WORKING_ARRAYS * n_measures, in_cache=True):
+    for rows in chunks(len(relabellings), n_measures, in_cache=True):
         yield relabellings[rows].astype(_FLOAT)
 
 
