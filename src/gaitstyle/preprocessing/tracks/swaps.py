@@ -1,9 +1,8 @@
 """Putting back left and right where a pose estimator has exchanged them."""
 
 import numpy as np
-from scipy.ndimage import median_filter
 
-from gaitstyle.core import Bools, Floats, Ints, Recording
+from gaitstyle.core import Bools, Floats, Ints, Recording, running_median
 from gaitstyle.preprocessing.limbs import leg_length, side_pairs
 from gaitstyle.preprocessing.signals.gaps import missing
 from gaitstyle.preprocessing.signals.strays import brief_leaps
@@ -61,7 +60,7 @@ def _glitches(distances: Floats) -> Bools:
     """Find frames in which a pair's distance leaps, as when both points land on one limb."""
     if len(distances) < _WINDOW:
         return np.zeros(len(distances), dtype=bool)
-    leap = np.abs(distances - median_filter(distances, _WINDOW, mode="nearest"))
+    leap = np.abs(distances - running_median(distances, _WINDOW, "edge"))
     usual_change = np.median(np.abs(np.diff(distances)))
     return leap > max(_GLITCH_SHARE * distances.mean(), _GLITCH_CHANGES * usual_change)
 
