@@ -57,7 +57,9 @@ def parallel_map(
     from tqdm import tqdm
 
     hidden = None if progress is None else not progress
-    with tqdm(desc=title, total=len(jobs), leave=False, mininterval=1, disable=hidden, delay=1) as bar:
+    with tqdm(
+        desc=title, total=len(jobs), leave=False, mininterval=1, disable=hidden, delay=1
+    ) as bar:
 
         def counted(job: tuple[Any, ...]) -> tuple[Any, ...]:
             bar.update()

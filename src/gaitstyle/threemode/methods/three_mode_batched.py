@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 from scipy.optimize import nnls
 
-from gaitstyle.core import Floats, Ints, chunks
+from gaitstyle.core import Bools, Floats, Ints, chunks
 from gaitstyle.threemode import davis_gao
 from gaitstyle.threemode.methods.task import Rule, Task, energy_offsets, fit_prototypes
 
@@ -90,7 +90,8 @@ def cross_validate(
     grid = len(folds), len(shrinkages), len(modal_fits)
     held_out, total = np.empty((*grid, n_walkers, n_outputs)), np.zeros((*grid, n_trajectories))
     by_trajectory = task.walkers.T.copy()
-    numbers_a_trajectory = n_outputs * (n_walkers + n_frames) + n_trajectories
+    # The deltas and their weighted copy, the template, and a row of the Gram matrix.
+    numbers_a_trajectory = n_outputs * (2 * n_walkers + n_frames) + n_trajectories
     numbers_a_fold = len(modal_fits) * n_trajectories * numbers_a_trajectory
     for run in chunks(len(folds) * n_folds, numbers_a_fold):
         problems, left_out = np.divmod(np.arange(run.start, run.stop), n_folds)
@@ -110,18 +111,20 @@ def cross_validate(
 
 def _truncate(slopes: Floats, modal_fits: Floats) -> Floats:
     """Project cubes (b, r, n, m) on their P and T, which gives alpha without forming the core."""
-    alpha = slopes @ _projectors(slopes, modal_fits)
+    modes, kept = _leading_modes(slopes, modal_fits)
+    alpha = (slopes @ modes * kept) @ modes.mT
     if slopes.shape[1] == 1:  # P and T come from one SVD, so projecting on P has cut T too.
         return alpha
-    return _projectors(slopes.mT, modal_fits) @ alpha
+    modes, kept = _leading_modes(slopes.mT, modal_fits)
+    return (modes * kept) @ (modes.mT @ alpha)
 
 
-def _projectors(cubes: Floats, modal_fits: Floats) -> Floats:
-    """Return the projectors (f, b, 1, size, size) on the leading modes of the last axis."""
+def _leading_modes(cubes: Floats, modal_fits: Floats) -> tuple[Floats, Bools]:
+    """Return the last axis's modes (b, 1, size, modes), and which are kept (f, b, 1, 1, modes)."""
     unfolded = cubes.reshape(len(cubes), -1, cubes.shape[-1]).mT
     values, vectors = davis_gao.singular_modes(unfolded)
     kept = davis_gao.within_modal_fit(values, modal_fits.reshape(len(modal_fits), -1, 1))
-    return ((vectors * kept[..., None, :]) @ vectors.mT)[:, :, None]
+    return vectors[:, None].copy(), kept[:, :, None, None]
 
 
 def _normal_equations(deltas: Floats, targets: Floats, omega: Floats) -> tuple[Floats, ...]:
