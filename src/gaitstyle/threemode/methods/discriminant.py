@@ -183,7 +183,6 @@ def candidates(
     caller needs of them: (..., problems, outputs, n).
     """
     root, by_size = np.sqrt(data.share)[:, None], rows_by_size(people)
-    weighted = data.features * root[..., None]
 
     def squares(columns: Floats) -> Floats:
         return np.einsum("...rr->...", data.span.products(columns, columns))
@@ -193,7 +192,8 @@ def candidates(
     by_trajectory = floored(data.variance.sum(axis=0))
     for chosen in chain(*feature_sets(*data.mirror.signs.shape).values()):
         scale = _scale(data.variance, by_trajectory, chosen)
-        table = in_parts(data.mirror.damp(weighted / scale, chosen.asymmetry), chosen.n_parts)
+        table = in_parts(data.mirror.damp(data.features / scale, chosen.asymmetry), chosen.n_parts)
+        table *= root
         penalties = chosen.penalties / (people.max() + 1)
         path = RidgePath(table, data.span.columns, root, penalties)
         votes, missed = np.empty((chosen.n_parts, len(penalties), len(spread))), np.zeros(())
@@ -202,7 +202,7 @@ def candidates(
             votes[some] = chosen.odds / len(penalties) / (loss + close_enough) ** _SHARPNESS
             missed = missed + np.einsum("pcb,pcbrn->brn", votes[some], summarize(misses))
         moments = data.span.expand(path.moments)
-        slopes = np.array(list(map(np.dot, votes.mT, path.gains)))[:, :, None] * moments
+        slopes = (votes.mT @ path.gains)[:, :, None] * moments
         votes = votes.sum(axis=0)
         yield Candidates(chosen, scale, path.axes, moments, slopes, missed, penalties, votes)
 

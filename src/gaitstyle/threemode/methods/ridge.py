@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from gaitstyle.core import Floats, Ints, chunks
+from gaitstyle.core import Floats, Ints, chunk_size, chunks
 
 # Rounding leaves the variances of empty modes around 0. Their scores are scaled by the root of
 # this and their axes by its inverse, so its size is of no account.
@@ -65,7 +65,10 @@ class RidgePath:
         for parts in chunks(n_parts, self._targets.size, in_cache=True):
             scores, moments = self._scores[parts, None], self.moments[parts, None]
             own_scores = [(scores.take(rows, axis=2), self._root[rows]) for rows in people]
-            for penalties in chunks(n_penalties, self._targets.size, in_cache=True):
+            # Each penalty takes a copy of the scores, which may be far larger than the residuals.
+            size = min(chunk_size(self._targets.size, in_cache=True), chunk_size(scores.size))
+            for start in range(0, n_penalties, size):
+                penalties = slice(start, start + size)
                 gains = self.gains[parts, penalties]
                 errors = self._targets - scores @ (gains[..., None] * moments)
                 for rows, (own, root) in zip(people, own_scores, strict=True):

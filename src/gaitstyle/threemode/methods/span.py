@@ -3,6 +3,7 @@
 from itertools import chain
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from gaitstyle.core import Floats, Ints
 from gaitstyle.threemode.methods.ridge import rows_by_size
@@ -35,6 +36,8 @@ class Span:
         rows = targets.mT.reshape(-1, len(people))
         columns, self._loadings = _factor(rows, people)
         self.columns = root * columns
+        # A person's column is 0 for everybody else.
+        self._sparse = self.columns.T if self._loadings is None else csr_array(self.columns.T)
 
     def expand(self, values: Floats) -> Floats:
         """Turn what is linear in the targets: (..., n, columns) to (..., problems, outputs, n)."""
@@ -46,12 +49,18 @@ class Span:
 
         Both have the shape (..., walkers, columns), the result (..., problems, outputs, outputs).
         """
-        others = self.columns if others is None else others
         if self._loadings is None:
-            left, right = self.expand(others), self.expand(values)
+            left = self.expand(self.columns if others is None else others)
+            right = self.expand(values)
         else:
-            left, right = self._loadings.reshape(*self._shape, -1), self.expand(others.mT @ values)
+            sums = self._against_columns(values) if others is None else others.mT @ values
+            left, right = self._loadings.reshape(*self._shape, -1), self.expand(sums)
         return np.vecdot(left[..., None, :], right[..., None, :, :])
+
+    def _against_columns(self, values: Floats) -> Floats:
+        """Return ``columns.T @ values``; a sparse matrix multiplies only one matrix at a time."""
+        each = [self._sparse @ one for one in values.reshape(-1, *self.columns.shape)]
+        return np.reshape(each, (*values.shape[:-2], *each[0].shape))
 
 
 def _factor(rows: Floats, people: Ints) -> tuple[Floats, Floats | None]:
