@@ -30,7 +30,7 @@ def outputs(task: Task, people: Ints, names: Sequence[str], test: Floats) -> Flo
         for factor in reversed(fits.axes):
             scores = factor @ scores
         slopes = fits.slopes.reshape(len(scores), len(ridge_outputs), -1)
-        ridge_outputs += (slopes @ scores).sum(axis=0)
+        ridge_outputs += np.tensordot(slopes, scores, axes=((0, 2), (0, 1)))
         explained += np.einsum("pbrk,pbsk->brs", fits.moments, fits.slopes)
         missed += fits.misses
         total += fits.votes.sum(axis=0)
