@@ -124,7 +124,8 @@ def batched_path(X, y):
     settings = three_mode.Settings("gradient", np.array([0.75]), np.zeros(1))
     options = np.arange(len(y)), settings
     layout = stack_cycles(X)
-    ours, at_once = timed_once(lambda: three_mode.learn_many(task, *options, False).coef)
+    at_once = three_mode.learn_many(task, *options, False).coef
+    ours = seconds(lambda: three_mode.learn_many(task, *options, False))
     theirs, each = timed_once(
         lambda: [three_mode.learn(task.problem(i), *options, layout, False) for i in range(200)]
     )
