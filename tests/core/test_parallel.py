@@ -4,7 +4,7 @@ import joblib
 import pytest
 from threadpoolctl import threadpool_limits
 
-from gaitstyle.core import parallel_map, thread_map
+from gaitstyle.core import parallel_map, thread_map, thread_stream
 
 
 @pytest.mark.parametrize("backend", ["sequential", "threading", "multiprocessing", "loky"])
@@ -25,6 +25,18 @@ def test_threads_keep_to_the_callers_limit_and_are_not_nested():
         assert thread_map(str, range(9)) == list("012345678")
         assert not stays_on_its_thread()
         assert all(thread_map(stays_on_its_thread, range(2)))
+
+
+@pytest.mark.parametrize("n_threads", [1, 2])
+def test_a_stream_keeps_its_order_and_reads_only_a_few_items_ahead(n_threads):
+    items = iter(range(100))
+    with threadpool_limits(n_threads):
+        results = thread_stream(lambda i: (i, threading.get_ident()), items)
+        numbers, threads = zip(*[next(results) for _ in range(10)], strict=True)
+        results.close()
+    assert numbers == tuple(range(10))
+    assert (threading.get_ident() in threads) == (n_threads == 1)
+    assert next(items) <= 10 + n_threads
 
 
 @pytest.mark.parametrize("backend", ["threading", "loky"])

@@ -35,7 +35,7 @@ from gaitstyle.core.gate import (
 from gaitstyle.core.labels import as_classes, as_numbers, as_views, as_weights, column, one_each
 from gaitstyle.core.measures import Measures
 from gaitstyle.core.medians import running_median
-from gaitstyle.core.parallel import parallel_map, thread_map
+from gaitstyle.core.parallel import parallel_map, thread_map, thread_stream
 from gaitstyle.core.people import number_people, person_folds, person_ids, resample_people
 from gaitstyle.core.phases import describe_stretch, stretches
 from gaitstyle.core.pipelines import Unwrapped, unwrap
@@ -165,6 +165,7 @@ __all__ = [
     "stretches",
     "take",
     "thread_map",
+    "thread_stream",
     "unwrap",
     "usual_spellings",
     "with_far_arm",

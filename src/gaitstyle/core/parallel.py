@@ -1,8 +1,11 @@
 """Parallel maps: over joblib's workers when asked, and over the idle cores unasked."""
 
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import chain, islice
 from typing import Any, TypeVar
+from warnings import catch_warnings
 
 from gaitstyle.core.threads import allowed_threads, one_blas_thread
 
@@ -21,6 +24,23 @@ def thread_map(function: Callable[[Any], T], items: Sequence[Any]) -> list[T]:
         return [function(item) for item in items]
     with ThreadPoolExecutor(n_threads) as pool:
         return list(pool.map(function, items))
+
+
+def thread_stream(function: Callable[[Any], T], items: Iterator[Any]) -> Iterator[T]:
+    """Yield ``function(item)`` in order, as :func:`thread_map` would, but hold only a few items."""
+    first = list(islice(items, 2))
+    n_threads = allowed_threads() if len(first) > 1 else 1
+    if n_threads == 1:
+        yield from map(function, chain(first, items))
+        return
+    # pandas sets and resets warning filters, and two threads that do so may leave one set.
+    with catch_warnings(), ThreadPoolExecutor(n_threads) as pool:
+        running: deque[Future[T]] = deque()
+        for item in chain(first, items):
+            running.append(pool.submit(function, item))
+            if len(running) > n_threads:
+                yield running.popleft().result()
+        yield from map(Future.result, running)
 
 
 def parallel_map(

@@ -12,8 +12,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gaitstyle.core import (
+    Bools,
     Floats,
     InputError,
+    Ints,
     ReadError,
     Recording,
     Unit,
@@ -118,13 +120,12 @@ def to_recording(content: Content, options: Options, source: str | None) -> Reco
     scale, unit = _scale_and_unit(content.unit, options.unit, image_size)
     if rate is None:
         raise ReadError("it does not state its frame rate. Pass rate=, in frames a second.")
+    axes = positions.transpose(2, 0, 1)  # NumPy is far faster axis by axis than point by point.
     if np.any(scale != 1):
-        positions *= scale
-    # A point with one coordinate lost is lost. Axis by axis is far faster than any(axis=2).
-    seen = np.isfinite(positions[..., 0])
-    for axis in range(1, positions.shape[2]):
-        seen &= np.isfinite(positions[..., axis])
-    positions[~seen] = np.nan
+        for values, factor in zip(axes, np.broadcast_to(scale, len(axes)), strict=True):
+            values *= factor
+    if not np.isfinite(positions).all():  # A point with one coordinate lost is lost.
+        positions[_where(~np.all([np.isfinite(values) for values in axes], axis=0))] = np.nan
     stretch = (own_rate or rate) / rate  # events stay on their frames
     events = {name: np.unique(content.events[name]) * stretch for name in sorted(content.events)}
     return Recording(
@@ -194,13 +195,18 @@ def zeros_to_gaps(positions: Floats) -> None:
     One point that is zero throughout is the origin of the others, and stays. So does a point of
     negative zeros, which is how our writers spell a true origin.
     """
-    frames, points = np.nonzero(positions[..., 0] == 0)
+    frames, points = _where(positions[..., 0] == 0)
     values = positions[frames, points]
     zero = (values == 0).all(axis=1) & ~np.signbit(values).all(axis=1)
     frames, points = frames[zero], points[zero]
     is_origin = len(frames) == len(positions) and len(set(points.tolist())) == 1
     if not is_origin:
         positions[frames, points] = np.nan
+
+
+def _where(mask: Bools) -> tuple[Ints, ...]:
+    """Return ``np.nonzero(mask)``, which is far slower with two axes than with one."""
+    return np.unravel_index(np.flatnonzero(mask), mask.shape)
 
 
 def is_model_output(name: str) -> bool:

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
+from threadpoolctl import threadpool_limits
 
 import gaitstyle as gs
 from gaitstyle.core import ReadError
@@ -15,6 +16,9 @@ VALUES = np.arange(1, 4 * N_ROWS + 1).reshape(N_ROWS, 2, 2) / 4
 @pytest.fixture(params=[500, 10**6], ids=["many short blocks", "one long block"], autouse=True)
 def block_size(request, monkeypatch):
     monkeypatch.setattr("gaitstyle.io.text.lines._BLOCK_CHARACTERS", request.param)
+    monkeypatch.setattr("gaitstyle.io.text.grid._CELLS_IN_CACHE", 1000)
+    with threadpool_limits(2):
+        yield
 
 
 def table(delimiter=",", row="{}"):
@@ -64,6 +68,44 @@ def test_a_short_row_or_a_word_for_nothing_is_a_gap(save, row):
 def test_a_fault_is_placed(save, text, cause):
     with pytest.raises(ReadError, match=cause):
         gs.read(save("t.csv", text), 30)
+
+
+def bare_table(delimiter=","):
+    """The lines of a table of VALUES that holds only numbers."""
+    rows = [["frame", "a_x", "a_y", "b_x", "b_y"]]
+    rows += [[i, *values] for i, values in enumerate(VALUES.reshape(-1, 4).tolist())]
+    return [delimiter.join(map(str, cells)) + "\n" for cells in rows]
+
+
+@pytest.mark.parametrize(("delimiter", "mark"), [(",", "."), (", ", "."), ("\t", "."), (";", ",")])
+def test_even_rows_of_numbers_are_parsed_as_they_are(save, monkeypatch, delimiter, mark):
+    monkeypatch.delattr("gaitstyle.io.text.grid._Parser._parse_even")
+    monkeypatch.delattr("gaitstyle.io.text.grid._Parser._parse_table")
+    text = "".join(bare_table(delimiter)).replace(".", mark)
+    assert_array_equal(gs.read(save("t.csv", text), 30).positions, VALUES)
+
+
+def test_a_short_row_and_a_long_one_do_not_pass_for_two_even_ones(save):
+    lines = bare_table()
+    lines[3:5] = "2,2.25,2.5,2.75\n", "3,3.25,3.5,3.75,4,\n"
+    expected = VALUES.copy()
+    expected[2, 1] = np.nan
+    assert_array_equal(gs.read(save("t.csv", "".join(lines)), 30).positions, expected)
+
+
+def test_the_first_of_two_faults_is_named(save):
+    lines = bare_table()
+    lines[700], lines[720] = "699,1,oops,1,1\n", "719,1,later,1,1\n"
+    with pytest.raises(ReadError, match="line 701, column 3: 'oops'"):
+        gs.read(save("t.csv", "".join(lines)), 30)
+
+
+def test_labels_that_come_in_another_order_later_keep_their_points(save):
+    rows = [f"{i},{name},{i + 1},2\n" for name in ("knee", "hip") for i in range(N_ROWS)]
+    rows += [f"{N_ROWS},hip,7,3\n", f"{N_ROWS},knee,7,4\n"]
+    recording = gs.read(save("t.csv", "".join(["frame,marker,x,y\n", *rows])), 30)
+    assert recording.names == ("knee", "hip")
+    assert_array_equal(recording.positions[-2:, :, 1], [[2, 2], [4, 3]])
 
 
 def test_a_long_trc_with_doubled_tabs(save):

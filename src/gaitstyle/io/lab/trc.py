@@ -191,6 +191,6 @@ def _timing(
 
 def _is_flat(positions: Floats, unit: str | None) -> bool:
     """Whether the z columns are only zeros, which is how TRC holds 2-D points."""
-    if (np.abs(positions[..., 2]) > 0).any():
+    if any((np.abs(frames[..., 2]) > 0).any() for frames in (positions[:1], positions)):
         return False
     return unit == "px" or bool((np.abs(positions[..., 1]) > 0).any())

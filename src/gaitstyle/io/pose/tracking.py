@@ -106,7 +106,7 @@ def split_by_id(rows: Ints, ids: Ints, frames: Ints) -> list[Ints]:
 def note_passes(positions: Floats) -> list[str]:
     """Return a note if a track, of shape (frames, points, dims), vanishes or leaps midway."""
     frames = np.flatnonzero(np.isfinite(positions[..., 0]).any(axis=1))
-    steps = np.linalg.norm(_mean_seen(np.diff(positions[frames, :, :2], axis=0)), axis=1)
+    steps = np.linalg.norm(_mean_seen(np.diff(positions[..., :2].take(frames, 0), axis=0)), axis=1)
     breaks = (np.diff(frames) > _SHORTEST_TURN) | (steps > pose_size(sample(positions)))
     lengths = np.bincount(np.cumsum([False, *breaks]))
     n_passes = int((lengths >= _SHORTEST_PASS).sum())
@@ -185,7 +185,7 @@ def prominence(keypoints: Floats) -> float:
 
 
 def _sizes(keypoints: Floats) -> Floats:
-    return np.nan_to_num(np.linalg.norm(span(keypoints[..., :-1], axis=1), axis=1))
+    return np.nan_to_num(np.linalg.norm(span(_frames_last(keypoints[..., :-1]), axis=0), axis=0))
 
 
 def _leg_motion(poses: Floats, sizes: Floats) -> float:
@@ -206,12 +206,18 @@ def _leg_motion(poses: Floats, sizes: Floats) -> float:
 
 def _mean_seen(values: Floats) -> Floats:
     """Average over the points that are not NaN, without a warning where there are none."""
-    return np.nansum(values, axis=1) / np.isfinite(values).sum(axis=1)
+    by_point = _frames_last(values)
+    return (np.nansum(by_point, axis=0) / np.isfinite(by_point).sum(axis=0)).T
+
+
+def _frames_last(values: Floats) -> Floats:
+    """Return a copy in which NumPy works along the frames, not along two or three coordinates."""
+    return np.moveaxis(values, 0, -1).copy()
 
 
 def _is_one_person(poses: Floats, sizes: Floats, frames: Ints) -> bool:
     """Whether each frame holds one pose, near the one before: the usual case, in one sweep."""
-    distances = _mean_seen(np.linalg.norm(np.diff(poses, axis=0), axis=2))
+    distances = _mean_seen(np.linalg.norm(np.diff(_frames_last(poses)), axis=1).T)
     steps = np.diff(frames)
     return bool(
         ((steps > 0) & (steps <= _PATIENCE)).all() and (distances < _REACH * sizes[:-1]).all()

@@ -17,8 +17,8 @@ _N_JOINTS = 20
 def recognises(rows: list[list[str]]) -> bool:
     """Whether a file's first rows are those of a Kinect walk, which has no header."""
     joints = [row[0].lower() for row in rows if len(row) > 3]
-    has_header = any(cell.lower() == "x" for row in rows for cell in row)
-    return ("head", "shoulder-center") in pairwise(joints) and not has_header
+    is_in_order = ("head", "shoulder-center") in pairwise(joints)
+    return is_in_order and not any(cell.lower() == "x" for row in rows for cell in row)
 
 
 def read(lines: Lines, options: Options) -> Content:

@@ -3,7 +3,8 @@
 import io
 import re
 from array import array
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import filterfalse
 from typing import Any
@@ -11,18 +12,24 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gaitstyle.core import Floats, ReadError
+from gaitstyle.core import Floats, ReadError, thread_stream
 from gaitstyle.io import limits
 from gaitstyle.io.text.cells import BLANK, split
-from gaitstyle.io.text.lines import Lines
+from gaitstyle.io.text.lines import Lines, count_character
 from gaitstyle.io.text.numbers import GAP_MARKS, to_numbers
 
-# pandas spends as long on setting up a column as on some 200 of its cells. So a block of fewer
-# rows than this is faster to parse as one long column.
+# pandas spends as long on setting up a column as on some 200 of its cells, and other threads wait
+# meanwhile. So numbers are parsed as one long column, and only a block of more rows than this is
+# tried as a table.
 _FEW_ROWS = 1000
+_CELLS_IN_CACHE = 2**17
+# Follows each row in the long column, to show that the rows are even. No recording holds this
+# number, it needs no decimal mark, and every pandas reads it exactly.
+_ROW_END = -7e20
 _FEW_LAST_LINES = 10  # enough to hold two rows, with blank lines between them
 _ONLY_NUMBERS = re.compile(r"(?:[-+.,;|\d\s]+|(?<=\d)e|nan)*+", re.IGNORECASE)
-# Before 3.1, pandas gets the last bit of a long number right only with a much slower parser.
+# Before 3.1, pandas gets the last bit of a long number right only with a much slower parser,
+# which threads slow down further.
 _PANDAS_ROUNDS = tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1)
 _LONG_NUMBER = re.compile(r"[\d.]{17}")
 _SAMPLE_CHARACTERS = 2**14
@@ -71,22 +78,38 @@ def read_grid(
     labels : dict of int to list of str
         For each column of `texts`, its distinct cells. The grid holds their indices.
     """
-    parser = _Parser(lines.delimiter, list(columns), texts, sparse, width, n_clocks, mend)
-    numbers = array("d")  # It grows in place; joining blocks would hold a long file twice.
-    start = lines.number
-    for text in lines.blocks(until):
-        limits.check_limit(len(numbers), 2 * limits.MAX_COORDINATES, "numbers")
+
+    def parse(block: tuple[str, range]) -> tuple[Floats, dict[int, dict[str, int]]]:
+        text, line_numbers = block
+        parser = _Parser(lines.delimiter, list(columns), texts, sparse, width, n_clocks, mend)
         if not text.endswith("\n") and not may_stop_in_row:
             parser.check_last_row(text)
-        numbers.frombytes(parser.parse(text, range(start + 1, lines.number + 2)).tobytes())
-        start = lines.number
+        return parser.parse(text, line_numbers), parser.labels
+
+    numbers = array("d")  # It grows in place; joining blocks would hold a long file twice.
+    labels: dict[int, dict[str, int]] = {column: {} for column in texts}
+    map_blocks = map if _PANDAS_ROUNDS else thread_stream
+    for rows, own_labels in map_blocks(parse, _numbered_blocks(lines, until)):
+        limits.check_limit(len(numbers), 2 * limits.MAX_COORDINATES, "numbers")
+        for column, known in labels.items():
+            indices = [known.setdefault(cell, len(known)) for cell in own_labels[column]]
+            own = rows[:, columns.index(column)]  # indices into the block's labels, or NaN
+            own[:] = np.take([*indices, np.nan], np.nan_to_num(own, nan=-1).astype(int))
+        numbers.frombytes(rows.ravel().view(np.uint8).data)
     grid = np.frombuffer(numbers).reshape(-1, len(columns))
-    return grid, {column: list(cells) for column, cells in parser.labels.items()}
+    return grid, {column: list(cells) for column, cells in labels.items()}
+
+
+def _numbered_blocks(lines: Lines, until: re.Pattern[str] | None) -> Iterator[tuple[str, range]]:
+    start = lines.number
+    for text in lines.blocks(until):
+        yield text, range(start + 1, lines.number + 2)
+        start = lines.number
 
 
 @dataclass
 class _Parser:
-    """Turns blocks of text into numbers; the fields are :func:`read_grid`'s."""
+    """Turns one block of text into numbers; the fields are :func:`read_grid`'s."""
 
     delimiter: str | None
     columns: list[int]
@@ -102,7 +125,7 @@ class _Parser:
 
     def parse(self, text: str, line_numbers: range) -> Floats:
         """Parse a block as it is if it is clean, or else once its rows are made even."""
-        if len(line_numbers) > _FEW_ROWS and (grid := self._parse_clean(text)) is not None:
+        if (grid := self._parse_clean(text, len(line_numbers))) is not None:
             return grid
         lines = self.mend(text.split("\n"))
         rows = list(filterfalse(BLANK.match, lines))
@@ -138,13 +161,18 @@ class _Parser:
         if n_last < min(self.n_needed, n_before):
             raise ReadError("it is truncated: it ends in the middle of a row.")
 
-    def _parse_clean(self, text: str) -> Floats | None:
+    def _parse_clean(self, text: str, n_lines: int) -> Floats | None:
         """Return the numbers, or None if a row may be blank or short or a cell is unusual."""
         if "#" in text:  # a row may be commented out
             return None
-        try:
-            grid = self._parse_table(text, self.delimiter or r"\s+")
-        except ValueError:
+        grid = None
+        with suppress(ValueError):
+            if self.delimiter and self._looks_plain(rows := _without_empty_ends(text)):
+                grid = self._parse_column(rows, self.delimiter)
+        with suppress(ValueError):
+            if grid is None and n_lines > _FEW_ROWS:
+                grid = self._parse_table(text, self.delimiter or r"\s+")
+        if grid is None:
             return None
         gaps = np.isnan(grid)
         due = gaps[:, : self.n_clocks] if self.delimiter else gaps
@@ -152,20 +180,48 @@ class _Parser:
 
     def _parse_even(self, rows: list[str], delimiter: str, n_cells: int) -> Floats:
         """Parse rows of `n_cells` plainly spelled cells each; raise ValueError for any other."""
-        text = "\n".join(rows) + "\n"
-        if self.texts or '"' in text or not _ONLY_NUMBERS.fullmatch(rows[0]):
-            return self._parse_table(text, delimiter, names=range(n_cells))
-        column = text.replace(delimiter, "\n")
-        table = _read_csv(column, delimiter, names=[0], dtype=float, skip_blank_lines=False)
-        cells = table.to_numpy().reshape(len(rows), n_cells)
-        if self.width and not np.isnan(cells[:, self.width :]).all():
+        text = "\n".join([*rows, ""])
+        if self._looks_plain(text):
+            return self._parse_column(text, delimiter)
+        return self._parse_table(text, delimiter, names=range(n_cells))
+
+    def _looks_plain(self, text: str) -> bool:
+        """Whether rows hold only numbers, to judge by the first."""
+        is_bare = not self.texts and '"' not in text
+        return is_bare and bool(_ONLY_NUMBERS.fullmatch(_first_line(text)))
+
+    def _parse_column(self, text: str, delimiter: str) -> Floats:
+        """Parse rows of numbers as one long column, in which each cell is a line."""
+        n_cells = _first_line(text).count(delimiter) + 1
+        data = text.encode()
+        n_rows = count_character(data, "\n")
+        # A quick count first spares most uneven blocks the parsing.
+        if n_cells < self.n_needed or count_character(data, delimiter) != n_rows * (n_cells - 1):
+            raise ValueError("the rows are too short, or uneven")
+        limits.check_size(n_rows, n_cells // 4, len(text))
+        with pd.read_csv(
+            io.BytesIO(data.replace(b"\n", f"{delimiter}{_ROW_END}{delimiter}".encode())),
+            sep="\0",  # no text holds it
+            lineterminator=delimiter,
+            names=[0],
+            dtype=np.dtype(float),
+            skip_blank_lines=False,
+            chunksize=_CELLS_IN_CACHE,
+            **_spelling(text, delimiter),
+        ) as chunks:
+            cells = np.concatenate(list(map(pd.DataFrame.to_numpy, chunks)))
+        cells = cells.reshape(n_rows, n_cells + 1)
+        if (cells[:, -1] != _ROW_END).any():
+            raise ValueError("the rows are uneven")
+        if self.width and not np.isnan(cells[:, self.width : -1]).all():
             raise ValueError("a row is too long")
         return cells.take(self.columns, axis=1)
 
     def _parse_table(self, text: str, delimiter: str, **options: Any) -> Floats:
         # Only the type of text is stated: pandas finds the others sooner than it applies them.
-        types = dict.fromkeys(self.texts, object) or None
-        table = _read_csv(text, delimiter, dtype=types, **options)
+        types = dict.fromkeys(self.texts, np.dtype(object)) or None
+        options |= _spelling(text, delimiter)
+        table = pd.read_csv(io.BytesIO(text.encode()), sep=delimiter, dtype=types, **options)
         if table.shape[1] < self.n_needed:
             raise ValueError("the rows are too short")
         width = self.width or (table.shape[1] if self.delimiter else self.n_needed)
@@ -219,16 +275,24 @@ def _single_spaced(rows: list[str], n_cells: int, line_of: Callable[[int], str])
     return rows
 
 
-def _read_csv(text: str, delimiter: str, **options: Any) -> pd.DataFrame:
-    if _PANDAS_ROUNDS and _LONG_NUMBER.search(text, 0, _SAMPLE_CHARACTERS):
-        options["float_precision"] = "round_trip"
-    return pd.read_csv(
-        io.BytesIO(text.encode()),
-        sep=delimiter,
-        decimal="," if delimiter != "," and "." not in text and "," in text else ".",
-        header=None,
-        na_values=GAP_MARKS,
-        skipinitialspace=True,
-        low_memory=False,
-        **options,
-    )
+def _without_empty_ends(text: str) -> str:
+    """Return lines without the empty ones before and after them; uncopied, if there are none."""
+    is_tidy = text.endswith("\n") and not text.endswith("\n\n")
+    return text.lstrip("\n") if is_tidy else text.strip("\n") + "\n"
+
+
+def _first_line(text: str) -> str:
+    return text[: text.find("\n")]
+
+
+def _spelling(text: str, delimiter: str) -> dict[str, Any]:
+    """Return the options with which pandas reads the cells of `text`."""
+    is_long = _PANDAS_ROUNDS and _LONG_NUMBER.search(text, 0, _SAMPLE_CHARACTERS)
+    return {
+        "decimal": "," if delimiter != "," and "." not in text and "," in text else ".",
+        "header": None,
+        "na_values": GAP_MARKS,
+        "skipinitialspace": " " in text,
+        "low_memory": False,
+        **({"float_precision": "round_trip"} if is_long else {}),
+    }

@@ -32,7 +32,7 @@ class Lines:
 
     def __init__(self, file: TextIO, delimiter: str | None = None) -> None:
         self._file = file
-        self._block = ""  # whole lines, each after a line break
+        self._block = ""  # whole lines
         self._at = 0
         self.delimiter = delimiter
         self.number = 0
@@ -40,18 +40,16 @@ class Lines:
 
     def _has_more(self) -> bool:
         if self._at >= len(self._block):
-            most, rest = (
-                self._file.read(_BLOCK_CHARACTERS),
-                self._file.readline(MAX_LINE_CHARACTERS),
-            )
-            self._block, self._at = f"\n{most}{rest}", 1
+            block = self._file.read(_BLOCK_CHARACTERS)
+            block += self._file.readline(MAX_LINE_CHARACTERS)
+            self._block, self._at = block, 0
             if "\0" in self._block:
                 raise ReadError(
                     "it is not UTF-8 text. Check its suffix; if it is UTF-16, save it as UTF-8."
                 )
             unfinished = len(self._block) - 1 - self._block.rfind("\n")
             check_limit(unfinished + 1, MAX_LINE_CHARACTERS, "characters in a line")
-            self.ends_in_line = unfinished > 0 if most else self.ends_in_line
+            self.ends_in_line = unfinished > 0 if block else self.ends_in_line
         return self._at < len(self._block)
 
     def peek(self) -> Iterator[str]:
@@ -93,16 +91,17 @@ class Lines:
         stop = re.compile(f"\n(?:{until.pattern})", until.flags | re.MULTILINE) if until else None
         found = None
         while not found and self._has_more():
-            found = stop.search(self._block, self._at - 1) if stop else None
-            end = found.start() + 1 if found else len(self._block)
+            # Without a pattern the block is not copied, which counts in a long file.
+            found = stop.search(f"\n{self._block[self._at :]}") if stop else None
+            end = self._at + found.start() if found else len(self._block)
             text, self._at = self._block[self._at : end], end
-            self.number += _count_lines(text)
+            self.number += count_character(text.encode(), "\n")
             yield text
 
 
-def _count_lines(text: str) -> int:
-    """Count the line breaks, several times as fast as ``str.count``."""
-    return int(np.count_nonzero(np.frombuffer(text.encode(), np.uint8) == ord("\n")))
+def count_character(data: bytes, character: str) -> int:
+    """Count an ASCII character, several times as fast as ``bytes.count``."""
+    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord(character)))
 
 
 @contextmanager
