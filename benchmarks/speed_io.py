@@ -163,6 +163,7 @@ def an_hour(folder):
         file.write(header.ljust(512, b"\0") + bytes([1, 80, 1, 84]).ljust(512, b"\0"))
         file.writelines([block.astype("<f4").tobytes()] * (n_frames // 1000))
     write_trc(trc, n_frames, n_points)
+    os.sync()  # or the first reader shares the machine with the writing
     ours = (
         "import resource as r, sys, gaitstyle; r.setrlimit(r.RLIMIT_DATA, (6 * 10**9,) * 2);"
         f"assert gaitstyle.read(sys.argv[1]).n_frames == {n_frames}"
@@ -174,7 +175,8 @@ def an_hour(folder):
         after = os.times()
         busy = after.children_user + after.children_system
         busy -= before.children_user + before.children_system
-        yield name, f"{path.stat().st_size / 1e9:.1f}", f"{busy:.1f}"
+        wall = after.elapsed - before.elapsed
+        yield name, f"{path.stat().st_size / 1e9:.1f}", f"{wall:.1f}", f"{busy:.1f}"
 
 
 def main():
@@ -187,7 +189,7 @@ def main():
         print_table("Growth with size", ["call", "size", "ms", "peak MB"], growth(Path(folder)))
         if "--hour" in sys.argv:
             title = "An hour at 250 Hz with 100 markers; ours under a cap of 6 GB"
-            print_table(title, ["file", "GB", "CPU s"], an_hour(Path(folder)))
+            print_table(title, ["file", "GB", "s", "CPU s"], an_hour(Path(folder)))
 
 
 if __name__ == "__main__":

@@ -18,10 +18,9 @@ from gaitstyle.io.text.cells import BLANK, split
 from gaitstyle.io.text.lines import Lines, count_character
 from gaitstyle.io.text.numbers import GAP_MARKS, to_numbers
 
-# pandas spends as long on setting up a column as on some 200 of its cells, and other threads wait
-# meanwhile. So numbers are parsed as one long column, and only a block of more rows than this is
-# tried as a table.
-_FEW_ROWS = 1000
+# pandas spends as long on setting up a column as on some 200 of its cells. So a block of few rows
+# is far faster to parse as one long column, and only one of many rows is faster as a table.
+_FEW_ROWS, _MANY_ROWS = 1000, 4000
 _CELLS_IN_CACHE = 2**17
 # Follows each row in the long column, to show that the rows are even. No recording holds this
 # number, it needs no decimal mark, and every pandas reads it exactly.
@@ -165,9 +164,9 @@ class _Parser:
         """Return the numbers, or None if a row may be blank or short or a cell is unusual."""
         if "#" in text:  # a row may be commented out
             return None
-        grid = None
+        grid, rows = None, _without_empty_ends(text)
         with suppress(ValueError):
-            if self.delimiter and self._looks_plain(rows := _without_empty_ends(text)):
+            if self.delimiter and n_lines < _MANY_ROWS and self._looks_plain(rows):
                 grid = self._parse_column(rows, self.delimiter)
         with suppress(ValueError):
             if grid is None and n_lines > _FEW_ROWS:
