@@ -40,7 +40,7 @@ def with_json(path):
 
 
 def with_pandas(**options):
-    return "pandas, numbers only", lambda path: pd.read_csv(path, **options).to_numpy()
+    return "pandas, numbers only", partial(pd.read_csv, **options)
 
 
 REAL_FILES = {
@@ -101,6 +101,9 @@ def write_long_files(folder):
     table.iloc[::50, 1:5] = np.nan
     table.to_csv(path, index=False, na_rep="-")
     yield "the same, with dashes for gaps", path, with_pandas(na_values="-")
+    table[:1500].to_excel(path := folder / "long.xlsx", index=False)
+    with_calamine = partial(pd.read_excel, engine="calamine")
+    yield "1,500 of its rows in Excel", path, ("pandas with calamine", with_calamine)
 
     poses = with_json(formats / "alphapose/pose2gait/alphapose-results.json")[0] * 60
     poses = [pose | {"image_id": f"{i}.jpg"} for i, pose in enumerate(poses)]
@@ -154,6 +157,15 @@ def first_read():
         yield f"`{code}`", f"{1e3 * seconds(partial(subprocess.run, command, check=True)):.0f}"
 
 
+def process_seconds(code, path):
+    """Run `code` in a new process; return its seconds by the clock, and of the processor."""
+    before = os.times()
+    subprocess.run([sys.executable, "-c", code, path], check=True)
+    after = os.times()
+    busy = after.children_user + after.children_system
+    return after.elapsed - before.elapsed, busy - before.children_user - before.children_system
+
+
 def an_hour(folder):
     n_frames, n_points = 3600 * 250, 100
     block = np.random.default_rng(0).uniform(1, 2000, (1000, n_points, 4)).round(3)
@@ -170,12 +182,8 @@ def an_hour(folder):
     )
     bare = r"import sys, pandas; pandas.read_csv(sys.argv[1], sep='\t', skiprows=3, header=None)"
     for name, path, code in (("C3D", c3d, ours), ("TRC", trc, ours), ("TRC by pandas", trc, bare)):
-        before = os.times()
-        subprocess.run([sys.executable, "-c", code, path], check=True)
-        after = os.times()
-        busy = after.children_user + after.children_system
-        busy -= before.children_user + before.children_system
-        wall = after.elapsed - before.elapsed
+        # Memory that the machine has not used lately is slow to come by, so one run can mislead.
+        wall, busy = min(process_seconds(code, path) for _ in range(3))
         yield name, f"{path.stat().st_size / 1e9:.1f}", f"{wall:.1f}", f"{busy:.1f}"
 
 
