@@ -87,16 +87,24 @@ class Lines:
 
     def blocks(self, until: re.Pattern[str] | None = None) -> Iterator[str]:
         """Yield the remaining text in blocks of whole lines, up to a line that `until` matches."""
-        # A pattern that starts with a line break is found far faster than one that starts with ^.
-        stop = re.compile(f"\n(?:{until.pattern})", until.flags | re.MULTILINE) if until else None
-        found = None
-        while not found and self._has_more():
-            # Without a pattern the block is not copied, which counts in a long file.
-            found = stop.search(f"\n{self._block[self._at :]}") if stop else None
-            end = self._at + found.start() if found else len(self._block)
+        while self._has_more():
+            end = _find_line(until, self._block, self._at) if until else len(self._block)
+            is_last = end < len(self._block)
             text, self._at = self._block[self._at : end], end
             self.number += count_character(text.encode(), "\n")
             yield text
+            if is_last:
+                return
+
+
+def _find_line(pattern: re.Pattern[str], text: str, start: int) -> int:
+    """Return where the first line from `start` that matches begins, or else the end of `text`."""
+    flags = pattern.flags | re.MULTILINE
+    if re.compile(pattern.pattern, flags).match(text, start):
+        return start
+    # A pattern that starts with a line break is found far faster than one that starts with ^.
+    found = re.compile(f"\n(?:{pattern.pattern})", flags).search(text, start)
+    return found.start() + 1 if found else len(text)
 
 
 def count_character(data: bytes, character: str) -> int:
