@@ -36,7 +36,7 @@ def test_a_stream_keeps_its_order_and_reads_only_a_few_items_ahead(n_threads):
         results.close()
     assert numbers == tuple(range(10))
     assert (threading.get_ident() in threads) == (n_threads == 1)
-    assert next(items) <= 10 + n_threads
+    assert next(items) <= 10 + 2 * n_threads
 
 
 @pytest.mark.parametrize("backend", ["threading", "loky"])

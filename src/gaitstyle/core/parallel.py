@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import chain, islice
 from typing import Any, TypeVar
-from warnings import catch_warnings
 
 from gaitstyle.core.threads import allowed_threads, one_blas_thread
 
 T = TypeVar("T")
+_AHEAD = 2  # items a thread, so that none is idle while the oldest is awaited
 
 
 @one_blas_thread(numpy_only=True)
@@ -19,26 +19,24 @@ def thread_map(function: Callable[[Any], T], items: Sequence[Any]) -> list[T]:
     For work that is mostly inside NumPy, and takes a millisecond or more an item. Within a worker,
     or for one item, it is a plain loop. The results do not depend on the number of threads.
     """
-    n_threads = min(allowed_threads(), len(items)) if len(items) > 1 else 1
-    if n_threads == 1:
-        return [function(item) for item in items]
-    with ThreadPoolExecutor(n_threads) as pool:
-        return list(pool.map(function, items))
+    return list(thread_stream(function, iter(items)))
 
 
 def thread_stream(function: Callable[[Any], T], items: Iterator[Any]) -> Iterator[T]:
-    """Yield ``function(item)`` in order, as :func:`thread_map` would, but hold only a few items."""
+    """Yield what :func:`thread_map` returns, while the caller's thread makes the next `items`.
+
+    Only a few are taken ahead, so memory stays small.
+    """
     first = list(islice(items, 2))
     n_threads = allowed_threads() if len(first) > 1 else 1
     if n_threads == 1:
         yield from map(function, chain(first, items))
         return
-    # pandas sets and resets warning filters, and two threads that do so may leave one set.
-    with catch_warnings(), ThreadPoolExecutor(n_threads) as pool:
+    with ThreadPoolExecutor(n_threads) as pool:
         running: deque[Future[T]] = deque()
         for item in chain(first, items):
             running.append(pool.submit(function, item))
-            if len(running) > n_threads:
+            if len(running) > _AHEAD * n_threads:
                 yield running.popleft().result()
         yield from map(Future.result, running)
 

@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import filterfalse
 from typing import Any
+from warnings import catch_warnings
 
 import numpy as np
 import pandas as pd
@@ -88,13 +89,15 @@ def read_grid(
     numbers = array("d")  # It grows in place; joining blocks would hold a long file twice.
     labels: dict[int, dict[str, int]] = {column: {} for column in texts}
     map_blocks = map if _PANDAS_ROUNDS else thread_stream
-    for rows, own_labels in map_blocks(parse, _numbered_blocks(lines, until)):
-        limits.check_limit(len(numbers), 2 * limits.MAX_COORDINATES, "numbers")
-        for column, known in labels.items():
-            indices = [known.setdefault(cell, len(known)) for cell in own_labels[column]]
-            own = rows[:, columns.index(column)]  # indices into the block's labels, or NaN
-            own[:] = np.take([*indices, np.nan], np.nan_to_num(own, nan=-1).astype(int))
-        numbers.frombytes(rows.ravel().view(np.uint8).data)
+    # pandas sets and resets warning filters, and two threads that do so may leave one set.
+    with catch_warnings():
+        for rows, own_labels in map_blocks(parse, _numbered_blocks(lines, until)):
+            limits.check_limit(len(numbers), 2 * limits.MAX_COORDINATES, "numbers")
+            for column, known in labels.items():
+                indices = [known.setdefault(cell, len(known)) for cell in own_labels[column]]
+                own = rows[:, columns.index(column)]  # indices into the block's labels, or NaN
+                own[:] = np.take([*indices, np.nan], np.nan_to_num(own, nan=-1).astype(int))
+            numbers.frombytes(rows.ravel().view(np.uint8).data)
     grid = np.frombuffer(numbers).reshape(-1, len(columns))
     return grid, {column: list(cells) for column, cells in labels.items()}
 
