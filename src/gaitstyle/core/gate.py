@@ -1,5 +1,6 @@
 """The one gate through which cycles enter a model."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from itertools import compress
 from typing import Any, NamedTuple
@@ -151,9 +152,10 @@ def like_rows(samples: Samples) -> list[Ints]:
     """Split samples into those that stack: of one number of frames and dimensions, and one unit."""
     if not isinstance(samples, list):
         return [np.arange(len(samples))]
-    kinds: dict[tuple[int, int, Unit], list[int]] = {}
+    kinds: dict[tuple[int, int, Unit], list[int]] = defaultdict(list)
     for i, cycle in enumerate(samples):
-        kinds.setdefault((cycle.n_frames, cycle.n_dims, cycle.unit), []).append(i)
+        n_frames, _, n_dims = cycle.positions.shape
+        kinds[n_frames, n_dims, cycle.unit].append(i)
     return [np.array(rows) for rows in kinds.values()]
 
 
@@ -205,17 +207,16 @@ def _stack(
     first = cycles[0]
     n_dims, n_frames = n_dims or first.n_dims, n_frames or first.n_frames
     # Checks run once for each kind of sample, not once a sample.
-    kinds: dict[tuple[Any, ...], list[int]] = {}
+    kinds: dict[tuple[Any, ...], list[int]] = defaultdict(list)
     for i, cycle in enumerate(cycles):
-        kinds.setdefault((cycle.names, cycle.positions.shape, cycle.unit), []).append(i)
+        kinds[cycle.names, cycle.positions.shape, cycle.unit].append(i)
     if names is None:
         names = all_joints(own for own, _, _ in kinds)
     names = tuple(names)
 
-    positions = np.empty((len(cycles), n_frames, len(names), n_dims))
-    for (own, shape, unit), rows in kinds.items():
+    for (own, own_shape, unit), rows in kinds.items():
         who = f"Sample {numbers[rows[0]]}"
-        _check_shape(who, shape, n_dims, n_frames)
+        _check_shape(who, own_shape, n_dims, n_frames)
         if unit != first.unit:
             raise InputError(
                 f"{who} has the unit {unit!r} but sample {numbers[0]} has {first.unit!r}. Bring "
@@ -227,15 +228,18 @@ def _stack(
                 f"{who} lacks {', '.join(missing)}. Leave it out, or keep the joints "
                 "that all samples have with Cycle.select."
             )
-        if own == names:
+    shape = len(cycles), n_frames, len(names), n_dims
+    if all(own == names for own, _, _ in kinds):
+        # NumPy's own stacking gives up the GIL for each cycle, which stalls other threads.
+        joined = bytearray().join([np.ascontiguousarray(cycle.positions).data for cycle in cycles])
+        positions = np.frombuffer(joined).reshape(shape)
+    else:
+        positions = np.full(shape, np.nan)
+        for (own, _, _), rows in kinds.items():
+            seen = [joint for joint, name in enumerate(names) if name in own]
+            columns = [own.index(names[joint]) for joint in seen]
             for i in rows:
-                positions[i] = cycles[i].positions
-            continue
-        columns = [own.index(name) if name in own else 0 for name in names]
-        unseen = [names.index(name) for name in missing]
-        for i in rows:
-            positions[i] = cycles[i].positions[:, columns]
-            positions[i][:, unseen] = np.nan
+                positions[i][:, seen] = cycles[i].positions[:, columns]
     durations = np.array([cycle.duration or np.nan for cycle in cycles])
     return Batch(positions, names, first.unit, durations, False)
 
@@ -243,7 +247,7 @@ def _stack(
 def _check_finite(batch: Batch, numbers: Ints, allow_missing: bool) -> None:
     # A sum finds the suspect samples without a mask the size of the batch.
     with np.errstate(invalid="ignore", over="ignore"):
-        totals = batch.positions.reshape(len(batch.positions), -1).sum(axis=1)
+        totals = np.einsum("nfjd->n", batch.positions)
     for i in np.flatnonzero(~np.isfinite(totals)):
         _seen_joints(f"Sample {numbers[i]}", batch.positions[i], batch.names, allow_missing)
 

@@ -24,6 +24,7 @@ from gaitstyle.core import (
     like_rows,
     project,
     stack_cycles,
+    thread_map,
 )
 from gaitstyle.eigenwalker import pose, zhang_troje
 from gaitstyle.eigenwalker.likelihood.variation import FAR_OUT_OF_STEP
@@ -89,32 +90,36 @@ def read_walkers(
         The share of a stride by which a 3-D cycle may be off the `mean` walker, and be in step.
     """
     angles = as_views(views, len(samples))
-    parts: dict[tuple[Any, ...], list[tuple[Ints, Floats]]] = defaultdict(list)
+
+    def read(rows: Ints) -> tuple[Unit, Floats]:
+        batch = stack_cycles(
+            samples,
+            names=names,
+            n_dims=n_dims,
+            array_unit=unit,
+            allow_missing=mean is not None,
+            rows=rows,
+        )
+        # Five frames hold two harmonics exactly, and are quicker to check than fifty.
+        frames = fourier_series(fourier_coefficients(batch.positions), N_POSTURES)
+        _check_extent(frames, rows)
+        reference = None
+        if mean is not None and batch.unit == unit == "mm":
+            reference = zhang_troje.time_series(mean, N_POSTURES)
+            reference = reference if frames.shape[3] == 3 else project(reference, azimuth=0)
+        batch = check_body(batch._replace(positions=frames), reference, rows)
+        features = zhang_troje.fourier_representation(batch.positions)
+        return batch.unit, pose.by_axis(features, frames.shape[3])
+
+    batches = []
     for like in like_rows(samples):
         first = samples[like[0]]
-        for chunk in chunks(len(like), np.size(getattr(first, "positions", first))):
-            rows = like[chunk]
-            batch = stack_cycles(
-                samples,
-                names=names,
-                n_dims=n_dims,
-                array_unit=unit,
-                allow_missing=mean is not None,
-                rows=rows,
-            )
-            # Five frames hold two harmonics exactly, and are quicker to check than fifty.
-            frames = fourier_series(fourier_coefficients(batch.positions), N_POSTURES)
-            _check_extent(frames, rows)
-            reference = None
-            if mean is not None and batch.unit == unit == "mm":
-                reference = zhang_troje.time_series(mean, N_POSTURES)
-                reference = reference if frames.shape[3] == 3 else project(reference, azimuth=0)
-            batch = check_body(batch._replace(positions=frames), reference, rows)
-            postures = pose.by_axis(
-                zhang_troje.fourier_representation(batch.positions), frames.shape[3]
-            )
-            for kind, members in _alike(postures, angles[rows], mean, timing):
-                parts[frames.shape[3], batch.unit, *kind].append((rows[members], postures[members]))
+        size = np.size(getattr(first, "positions", first))
+        batches += [like[chunk] for chunk in chunks(len(like), size)]
+    parts: dict[tuple[Any, ...], list[tuple[Ints, Floats]]] = defaultdict(list)
+    for rows, (own_unit, postures) in zip(batches, thread_map(read, batches), strict=True):
+        for kind, members in _alike(postures, angles[rows], mean, timing):
+            parts[postures.shape[1], own_unit, *kind].append((rows[members], postures[members]))
 
     groups = []
     for (_, own_unit, in_step, _, *shown), pieces in parts.items():
@@ -123,7 +128,7 @@ def read_walkers(
         if seen.sum() < min(_FEWEST_JOINTS, len(seen)):
             raise InputError(
                 f"Sample {rows[0]} shows only {seen.sum()} of the model's joints "
-                f"({', '.join(batch.names)}); a fit needs {_FEWEST_JOINTS}."
+                f"({', '.join(names or ())}); a fit needs {_FEWEST_JOINTS}."
             )
         postures = postures if seen.all() else np.ascontiguousarray(postures[..., seen])
         listed = rows.tolist() if isinstance(samples, list) else []
@@ -149,8 +154,8 @@ def _alike(
 
 def _check_extent(frames: Floats, rows: Ints) -> None:
     """Refuse a walker whose joints all lie at one place, as a tracker's blank output does."""
-    start = frames[:, 0]
-    blank = (np.fmax.reduce(start, axis=1) == np.fmin.reduce(start, axis=1)).all(axis=1)
-    blank &= (~np.isnan(start[..., 0])).sum(axis=1) > 1
+    joints = np.ascontiguousarray(frames[:, 0].swapaxes(0, 1))  # The first axis reduces fastest.
+    blank = (np.fmax.reduce(joints) == np.fmin.reduce(joints)).all(axis=1)
+    blank &= (~np.isnan(joints[..., 0])).sum(axis=0) > 1
     if blank.any():
         raise InputError(f"Sample {rows[blank][0]} has all its joints at one place; leave it out.")
