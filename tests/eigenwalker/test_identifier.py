@@ -105,7 +105,7 @@ def test_another_labs_scores_are_ratios_around_the_shared_offset():
         return stats.multivariate_normal(a @ offset, a @ a.T + np.eye(len(a))).logpdf(seen)
 
     expected = [density(i, 2) - density(i) - density(2) for i in range(2)]
-    scores = ratios.log_likelihood_ratios(traits, np.arange(2), precisions[:2], [probe], True)
+    scores = ratios.Scorer(traits, np.arange(2), precisions[:2], foreign=True).ratios([probe])
     np.testing.assert_allclose(next(scores), expected)
 
 

@@ -22,7 +22,7 @@ from gaitstyle.eigenwalker.likelihood.evidence import (
     suits_foreign,
 )
 from gaitstyle.eigenwalker.likelihood.ratios import (
-    log_likelihood_ratios,
+    Scorer,
     log_odds,
     pair_ratio,
 )
@@ -163,14 +163,16 @@ class LikelihoodGallery:
 
     def scores(self, probes: Iterable[Evidence], n_best: int | None = None) -> Iterator[Floats]:
         """Yield each probe's log-likelihood ratio for every person."""
-        rows = log_likelihood_ratios(
-            self.people.traits, *self._grouping, probes, self.foreign, n_best
-        )
+        rows = self._scorer.ratios(probes, n_best)
         return (log_odds(self.model, ratios, self.tracker is not None) for ratios in rows)
 
     def __getstate__(self) -> dict[str, Any]:
-        # A copy leaves the likelihood behind, which remembers how the last probes were seen.
-        return {name: value for name, value in vars(self).items() if name != "_likelihood"}
+        # A copy leaves behind what it can work out. The likelihood also remembers the last probes.
+        return {k: v for k, v in vars(self).items() if k not in ("_likelihood", "_scorer")}
+
+    @cached_property
+    def _scorer(self) -> Scorer:
+        return Scorer(self.people.traits, *self._grouping, self.foreign)
 
     @cached_property
     def _likelihood(self) -> WalkLikelihood:

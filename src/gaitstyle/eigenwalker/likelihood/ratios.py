@@ -12,17 +12,17 @@ The score of a probe p for an enrolled person g is the log-likelihood ratio of o
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, partial
-from itertools import islice
+from itertools import chain, islice
 
 import numpy as np
 
-from gaitstyle.core import Floats, Ints, chunks, thread_map
+from gaitstyle.core import Bools, Floats, Ints, chunks, thread_map, thread_stream
 from gaitstyle.eigenwalker.cholesky import cholesky, whiten
 from gaitstyle.eigenwalker.likelihood.bounds import Ceilings
 from gaitstyle.eigenwalker.likelihood.evidence import Evidence, plus_prior
 from gaitstyle.eigenwalker.model import EigenwalkerModel
 
-_PROBES_AT_ONCE = 64
+_PROBES_AT_ONCE = 16
 _VAST = 1e300
 _WORTH_BOUNDING = 8  # people for each one sought; the bounds cost about as much as so many scores
 # Chosen on real people: those for clips on KTH, and on Kinect walks before a simulated phone.
@@ -88,15 +88,8 @@ def pair_ratio(first: Evidence, second: Evidence) -> float:
     return together - sum(_alone(walk.information, walk.precision) for walk in (first, second))
 
 
-def log_likelihood_ratios(
-    traits: Floats,
-    groups: Ints,
-    posteriors: Floats,
-    probes: Iterable[Evidence],
-    foreign: bool,
-    n_best: int | None = None,
-) -> Iterator[Floats]:
-    """Yield each probe's score against every person.
+class Scorer:
+    """Scores probes against a set of people, whose own part of the work is done once.
 
     Parameters
     ----------
@@ -105,66 +98,82 @@ def log_likelihood_ratios(
     groups : ndarray of shape (people,)
     posteriors : ndarray of shape (groups, n_traits, n_traits)
         I + P, for the people of each group.
-    probes : iterable of Evidence
     foreign : bool
         Centre z on the offset that the people share, instead of on zero.
-    n_best : int, optional
-        If only so many best people matter, those who cannot be among them may get minus infinity.
     """
-    origin = _shared_traits(traits, groups, posteriors) if foreign else np.zeros(traits.shape[1])
-    members = [np.flatnonzero(groups == group) for group in range(len(posteriors))]
-    blocks = []
-    for rows, posterior in zip(members, posteriors, strict=True):
-        for part in chunks(len(rows), len(origin), in_cache=True) if len(rows) > 1 else []:
-            information = (traits[rows[part]] - origin) @ posterior + origin
-            alone = log_evidence(posterior.copy(), information)
-            blocks.append((rows[part], posterior, information, alone))
-    unshared = np.flatnonzero(np.bincount(groups)[groups] == 1)
-    singles = _Singles(posteriors[groups[unshared]], traits[unshared], origin)
-    is_bounded = n_best is not None and len(unshared) > _WORTH_BOUNDING * n_best
-    search = partial(singles.best, n_best=n_best or 0) if is_bounded else singles.exact
 
-    def scores(walk: Evidence) -> Floats:
-        found = np.empty(len(traits))
-        shown = walk.information - walk.precision @ origin
-        found[unshared] = search(shown, walk.precision)
-        for rows, posterior, information, alone in blocks:
-            found[rows] = log_evidence(posterior + walk.precision, information + shown) - alone
-        return found - _alone(shown, walk.precision)
+    def __init__(self, traits: Floats, groups: Ints, posteriors: Floats, foreign: bool) -> None:
+        self.n_people, n_traits = traits.shape
+        self.origin = _shared_traits(traits, groups, posteriors) if foreign else np.zeros(n_traits)
+        self.blocks = []
+        for group, posterior in enumerate(posteriors):
+            rows = np.flatnonzero(groups == group)
+            for part in chunks(len(rows), n_traits, in_cache=True) if len(rows) > 1 else []:
+                information = (traits[rows[part]] - self.origin) @ posterior + self.origin
+                alone = log_evidence(posterior.copy(), information)
+                self.blocks.append((rows[part], posterior, information, alone))
+        self.unshared = np.flatnonzero(np.bincount(groups)[groups] == 1)
+        own = posteriors[groups[self.unshared]]
+        self.singles = _Singles(own, traits[self.unshared], self.origin)
 
-    probes = iter(probes)
-    while batch := list(islice(probes, _PROBES_AT_ONCE)):
-        # A bounded search is many short calls, for which threads only wait on each other.
-        yield from map(scores, batch) if is_bounded else thread_map(scores, batch)
+    def ratios(self, probes: Iterable[Evidence], n_best: int | None = None) -> Iterator[Floats]:
+        """Yield each probe's log-likelihood ratio for every person.
+
+        If only the `n_best` people matter, those who cannot be among them may get minus infinity.
+        """
+        if n_best is not None and len(self.unshared) <= _WORTH_BOUNDING * n_best:
+            n_best = None
+        remaining = iter(probes)
+        batches = iter(lambda: list(islice(remaining, _PROBES_AT_ONCE)), [])
+        # A batch is scored in few and long calls of NumPy, while the next one is described.
+        return chain.from_iterable(thread_stream(partial(self._score, n_best=n_best), batches))
+
+    def _score(self, probes: Sequence[Evidence], n_best: int | None) -> Floats:
+        precisions = np.array([probe.precision for probe in probes])
+        shown = np.array([probe.information for probe in probes]) - precisions @ self.origin
+        found = np.empty((len(probes), self.n_people))
+        if n_best is None:
+            found[:, self.unshared] = list(map(self.singles.exact, shown, precisions))
+        else:
+            found[:, self.unshared] = self.singles.best(shown, precisions, n_best)
+        for rows, posterior, information, alone in self.blocks:
+            for scores, a, P in zip(found, shown, precisions, strict=True):
+                scores[rows] = log_evidence(posterior + P, information + a) - alone
+        return found - log_evidences(precisions, shown, np.eye(len(self.origin)))[:, None]
 
 
 class _Singles:
     """The people who have a precision of their own."""
 
     def __init__(self, posteriors: Floats, traits: Floats, origin: Floats) -> None:
-        self.posteriors, self.traits = posteriors, traits - origin
-        self.information = (self.traits[:, None] @ posteriors)[:, 0] + origin
+        self.posteriors = posteriors
+        self.information = ((traits - origin)[:, None] @ posteriors)[:, 0] + origin
         self.alone = log_evidences(posteriors, self.information)
 
     @cached_property
     def ceilings(self) -> Ceilings:
-        return Ceilings(self.posteriors, self.information, self.traits)
+        return Ceilings(self.posteriors, self.information)
 
     def exact(self, shown: Floats, precision: Floats) -> Floats:
         """Return what a probe adds to each person's log evidence."""
         return log_evidences(self.posteriors, self.information + shown, precision) - self.alone
 
-    def best(self, shown: Floats, precision: Floats, n_best: int) -> Floats:
-        """Return the same for all who may be among the `n_best`, and minus infinity for others."""
-        guess, highest = self.ceilings.with_probe(shown, precision) - self.alone
-        found, to_beat = np.full(len(highest), -np.inf), -np.inf
-        for i in np.argsort(-guess).tolist():
-            if highest[i] >= to_beat:
-                together = log_evidence(
-                    self.posteriors[i] + precision, self.information[[i]] + shown
-                )
-                found[i] = together[0] - self.alone[i]
-                to_beat = np.sort(found)[-n_best]
+    def best(self, shown: Floats, precisions: Floats, n_best: int) -> Floats:
+        """Return the same for several probes; minus infinity for who cannot be among the best."""
+        guess, highest = self.ceilings.with_probes(shown, precisions) - self.alone
+        found = np.full(guess.shape, -np.inf)
+
+        def score(chosen: Bools) -> None:
+            probes, people = np.nonzero(chosen)
+            for part in chunks(len(probes), precisions[0].size, in_cache=True):
+                probe, person = probes[part], people[part]
+                posteriors = self.posteriors[person] + precisions[probe]
+                together = log_evidences(posteriors, self.information[person] + shown[probe])
+                found[probe, person] = together - self.alone[person]
+
+        likely = guess >= np.sort(guess)[:, [-n_best]]
+        score(likely)
+        score(~likely & (highest >= np.sort(found)[:, [-n_best]]))
         return found
 
 

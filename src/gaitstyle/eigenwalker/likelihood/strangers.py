@@ -7,7 +7,7 @@ import numpy as np
 
 from gaitstyle.core import Ints
 from gaitstyle.eigenwalker.likelihood.evidence import align_walks, likelihood_for, plus_prior
-from gaitstyle.eigenwalker.likelihood.ratios import log_likelihood_ratios
+from gaitstyle.eigenwalker.likelihood.ratios import Scorer
 from gaitstyle.eigenwalker.model import EigenwalkerModel
 from gaitstyle.eigenwalker.walkers import Group
 
@@ -30,7 +30,7 @@ def tell_apart(model: EigenwalkerModel, walkers: Sequence[Group]) -> Ints:
     typical = plus_prior(np.mean([walk.precision for walk in few], axis=0))
     probes = few if step == 1 else map(likelihood.evidence, walks)
     one_group = np.zeros(len(few), dtype=int)
-    rows = log_likelihood_ratios(traits, one_group, typical[None], probes, likelihood.foreign)
+    rows = Scorer(traits, one_group, typical[None], likelihood.foreign).ratios(probes)
     scores = np.array(list(rows))
     pairs = (scores[::step] + scores[::step].T)[np.triu_indices(len(few), 1)] / 2
     # Clustering needs distances: the best ratio less the pair's own.
