@@ -18,11 +18,14 @@ def cost(model, probe, azimuth, elevation):
     return rest @ rest - design @ rest @ np.linalg.solve(ridge + design @ design.T, design @ rest)
 
 
-def test_every_real_probe_settles_in_a_minimum(kinect):
+@pytest.mark.parametrize("other_lab", [False, True])
+def test_every_real_probe_settles_in_a_minimum(kinect, other_lab):
     walkers = [kinect.cycles[i] for i in kinect.labels.drop_duplicates("person").index]
     model = gs.EigenwalkerModel(noise_variance=72).fit(walkers[:60])
+    if other_lab:  # Its cost is a long, bent valley. A stated noise variance rules out a refit.
+        model = gs.EigenwalkerModel.pretrained().set_params(noise_variance=20)
     rng = np.random.default_rng(0)
-    probes = [w.project(rng.uniform(0, 90), rng.uniform(0, 30)) for w in walkers[60:] * 4]
+    probes = [w.project(rng.uniform(0, 90), rng.uniform(0, 30)) for w in walkers[60:] * 5]
     fit = model.fit_views(probes)
     for probe, a, b in zip(probes, fit.azimuth, fit.elevation, strict=True):
         around = [cost(model, probe, a + i, b + j) for i, j in ((1, 0), (-1, 0), (0, 1), (0, -1))]

@@ -11,6 +11,7 @@ from gaitstyle.core import camera_matrix, take
 from gaitstyle.eigenwalker import score_rounds
 from gaitstyle.eigenwalker.enrolment import Enrolled
 from gaitstyle.eigenwalker.fast import newton
+from gaitstyle.eigenwalker.fast.weights import image_weights, model_weights, weight_series
 from gaitstyle.eigenwalker.likelihood.bounds import Ceilings
 from gaitstyle.eigenwalker.likelihood.precision import Directions, Precision
 
@@ -41,11 +42,11 @@ def test_an_images_precision_is_the_inverse_of_its_covariance(camera):
 
 def test_no_evidence_exceeds_its_ceiling():
     rng = np.random.default_rng(0)
-    A, (a, z) = rng.normal(size=(201, 3, 2)), rng.normal(size=(2, 201, 3))
+    A, a = rng.normal(size=(201, 3, 2)), rng.normal(size=(201, 3))
     P = A @ A.mT
     K, b = np.eye(3) + P[1:] + P[0], a[1:] + a[0]
     exact = (np.vecdot(b, np.linalg.solve(K, b[..., None])[..., 0]) - np.linalg.slogdet(K)[1]) / 2
-    assert (Ceilings(np.eye(3) + P[1:], a[1:], z[1:]).with_probe(a[0], P[0])[1] >= exact).all()
+    assert (Ceilings(np.eye(3) + P[1:], a[1:]).with_probes(a[:1], P[:1])[1] >= exact).all()
 
 
 @pytest.mark.parametrize("most_groups", [64, 25])
@@ -53,7 +54,7 @@ def test_the_best_people_are_those_of_all_scores(model, filmed, most_groups, mon
     monkeypatch.setattr("gaitstyle.eigenwalker.likelihood.gallery.MOST_GROUPS", most_groups)
     cycles, ids = filmed
     identifier = gs.GaitIdentifier(model).fit(cycles[:52:2], ids[:52:2])
-    probes = cycles[41::2]  # The last four are strangers.
+    probes = cycles[1::2] + cycles[52::2]  # two batches and more; the last eight are strangers
     with threadpool_limits(1):
         scores = identifier.decision_function(probes)
     assert list(identifier.predict(probes)) == list(identifier.classes_[scores.argmax(axis=1)])
@@ -80,10 +81,44 @@ def test_dropping_a_hopeless_start_keeps_the_views(model, filmed, monkeypatch):
     np.testing.assert_allclose(quick.azimuth, model.fit_views(filmed[0]).azimuth, atol=0.1)
 
 
-def test_a_crowd_of_probes_gets_the_views_of_each_alone(published, walkers):
-    probes = [cycle.project(40, 10) for cycle in walkers[0][60:66]]
+@pytest.mark.parametrize(("copies", "degrees"), [(20, 1e-6), (1500, 0.01)])  # single precision
+def test_a_crowd_of_probes_gets_the_views_of_each_alone(published, walkers, copies, degrees):
+    probes = [cycle.project(60 * i, 10) for i, cycle in enumerate(walkers[0][60:66])]
     alone = [published.fit_views([probe]).azimuth[0] for probe in probes]
-    np.testing.assert_allclose(published.fit_views(probes * 120).azimuth, alone * 120)
+    crowd = published.fit_views(probes * copies).azimuth
+    np.testing.assert_allclose(crowd, alone * copies, atol=degrees)
+
+
+def test_the_grid_keeps_the_fit_of_exact_steps(published, walkers, monkeypatch):
+    camera, rng = gs.evaluation.Camera(), np.random.default_rng(0)
+    probes = [camera(cycle, rng) for cycle in walkers[0][60:] * 5]
+    quick = published.fit_views(probes)
+    monkeypatch.setattr(newton, "_LEAST_VISIBLE", np.inf)
+    exact = published.fit_views(probes)
+    assert (quick.azimuth != exact.azimuth).all()
+    np.testing.assert_allclose(quick.azimuth, exact.azimuth, atol=0.1)
+    np.testing.assert_allclose(quick.signatures, exact.signatures, atol=1)
+    np.testing.assert_allclose(quick.azimuth_error, exact.azimuth_error, rtol=0.15)
+
+
+def test_the_weights_derivatives_are_their_differences():
+    poses, h = np.array([[0.7, 0.3, -0.2, 2.0, 0.0]]), 1e-6
+    series = weight_series(2, (0, 1, 2, 3), np.dtype(float))
+    found = np.concatenate(series.at(poses), axis=2)[0]
+    values = np.hstack([model_weights(poses, 2), image_weights(poses, 2, any_phase=True)])
+    np.testing.assert_allclose(found[0], values[0], atol=1e-12)
+    moved = np.concatenate(series.at(poses + h * np.eye(5)[:4]), axis=2)
+    slopes = (moved - found) / h
+    np.testing.assert_allclose(found[1:5], slopes[:, 0], atol=1e-5)
+    np.testing.assert_allclose(found[5:].reshape(4, 4, -1), slopes[:, 1:5], atol=1e-5)
+
+
+def test_a_changed_model_is_not_served_what_was_remembered(walkers):
+    model = gs.EigenwalkerModel(noise_variance=72).fit(walkers[0][:20])
+    probe = [walkers[0][60].project(40, 10)]
+    before = model.fit_views(probe).signatures
+    model.components_ *= -1
+    np.testing.assert_allclose(model.fit_views(probe).signatures, -before, atol=1e-6)
 
 
 def test_walks_added_one_by_one_are_adapted_to_once(walkers, monkeypatch, tmp_path):

@@ -23,8 +23,9 @@ def check(folder, version):
     found = SCRIPT["outputs"](things)
     assert found.keys() == expected.keys()
     for name, values in expected.items():
-        # Loose enough for another machine's linear algebra and the fits' stopping rules.
-        np.testing.assert_allclose(found[name], values, rtol=1e-4, atol=1e-4, err_msg=name)
+        # The search for a view stops within 0.1 mm of its optimum. The rest is only rounding.
+        slack = 0.1 if name.endswith("on views") else 1e-4
+        np.testing.assert_allclose(found[name], values, rtol=1e-4, atol=slack, err_msg=name)
     assert things["study"].report["status"].tolist() == ["used", "used", "unreadable"]
     assert things["steps"][-1].get_params() == gs.GaitPreprocessor.davis_gao().get_params()
 

@@ -3,6 +3,7 @@
 A score takes thousands of these on small matrices, where SciPy's checks cost as much as the work.
 """
 
+import numpy as np
 from numpy.linalg import LinAlgError
 from scipy.linalg import blas, lapack
 
@@ -11,7 +12,8 @@ from gaitstyle.core import Floats
 
 def cholesky(matrix: Floats) -> Floats:
     """Return the lower L with ``L Lᵀ = matrix``, which is symmetric and is overwritten."""
-    root, failed = lapack.dpotrf(matrix.T, lower=1, overwrite_a=1)
+    potrf = lapack.spotrf if matrix.dtype == np.float32 else lapack.dpotrf
+    root, failed = potrf(matrix.T, lower=1, overwrite_a=1)
     if failed:
         raise LinAlgError("A covariance is not positive definite; check the cycles' unit.")
     return root
@@ -29,4 +31,5 @@ def whiten(root: Floats, matrix: Floats) -> Floats:
 
 def solve_with_root(root: Floats, vector: Floats) -> Floats:
     """Return x with ``L Lᵀ x = vector``, for a factor from :func:`cholesky`."""
-    return lapack.dpotrs(root, vector, lower=1)[0]
+    potrs = lapack.spotrs if root.dtype == np.float32 else lapack.dpotrs
+    return potrs(root, vector, lower=1)[0]

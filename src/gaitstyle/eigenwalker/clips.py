@@ -79,8 +79,7 @@ def _pose_in_clip(walker: Floats, evidence: ClipEvidence, joints: list[int]) -> 
     poses[:, SCALE] = np.log(fitted.std() / walker.std())
     observed = pose.transform_axes(pose.cameras(poses, 2), fitted)
     for _ in range(_N_STEPS):
-        turns = pose.turns(pose.cameras(poses, 2), everything)
-        images = pose.image_and_tangents(walker[None], walker, turns, everything)
+        images = pose.image_and_tangents(walker, pose.cameras(poses, 2)[0], everything)
         image, *tangents = images.reshape(1 + N_POSE, -1)
         misfit = pose.align(observed, poses, everything).ravel() - image
         poses += np.linalg.lstsq(np.transpose(tangents), misfit)[0]

@@ -6,17 +6,19 @@ Where nothing is unknown the fit is Eq. 9 as it stands; otherwise ``fast/newton.
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from gaitstyle.core import Floats, Ints, chunks
+from gaitstyle.core import Floats, Ints, chunks, thread_map
 from gaitstyle.eigenwalker import pose, zhang_troje
 from gaitstyle.eigenwalker.clips import fit_clip
-from gaitstyle.eigenwalker.fast.newton import Prior, Solution, equal_runs, fit_poses, view_order
+from gaitstyle.eigenwalker.fast.newton import Solution, fit_poses
+from gaitstyle.eigenwalker.fast.normals import equal_runs, view_order
 from gaitstyle.eigenwalker.pose import AZIMUTH, ELEVATION, N_POSE, PHASE, ROLL, SCALE, VIEW
+from gaitstyle.eigenwalker.prior import Prior, remembered
 from gaitstyle.eigenwalker.walkers import Group, count_walkers
 
 if TYPE_CHECKING:
@@ -102,7 +104,7 @@ def fit_groups(
         given = np.zeros((len(group.rows), N_POSE))
         if group.postures.shape[1] == 2 and AZIMUTH not in unknowns:
             given[:, VIEW] = np.radians(group.views)
-        prior = Prior(basis[0], basis[1:], model.explained_variance_, model.noise_variance_)
+        prior = Prior(basis, model.explained_variance_, model.noise_variance_)
         solution = _solve(prior, group.postures, given, unknowns)
         if model.noise_variance is None:
             _refit_misfits(solution, prior, group.postures, given, unknowns)
@@ -183,7 +185,7 @@ def _unknowns(model: EigenwalkerModel, group: Group) -> list[int]:
 def _solve(prior: Prior, observed: Floats, given: Floats, unknowns: Sequence[int]) -> Solution:
     """Fit walkers (n, dims, 5, joints), whose poses (n, 5) are `given` but for the `unknowns`."""
     if unknowns:
-        return fit_poses(prior, observed, given, unknowns)
+        return fit_poses(remembered(prior), observed, given, unknowns)
     solution = Solution.at(given, prior)
     mean, E = pose.as_rows(prior.mean), pose.as_rows(prior.components)
     for view, alike in _rows_by_view(given[:, VIEW]):
@@ -219,18 +221,18 @@ def _refit_misfits(
     levels = np.floor(np.log(excess) / np.log(_NOISE_STEP))
     for level in np.unique(levels[levels > 0]):
         rows = np.flatnonzero(levels == level)
-        cautious = prior._replace(noise_variance=prior.noise_variance * _NOISE_STEP ** (level + 1))
-        refits = _solve(cautious, observed[rows], given[rows], unknowns)
-        for field, values in zip(solution, refits, strict=True):
-            field[rows] = values
+        cautious = replace(prior, noise_variance=prior.noise_variance * _NOISE_STEP ** (level + 1))
+        solution.put(rows, _solve(cautious, observed[rows], given[rows], unknowns))
 
 
 def _residuals(fit: Fit) -> Floats:
     """Return each walker's root-mean-square distance from its fitted image, in the model's unit."""
-    residuals = np.empty(len(fit.group.rows))
-    for part in chunks(len(residuals), 2 * fit.prior.mean.size, in_cache=True):
+
+    def of(part: slice) -> Floats:
         poses, walkers = fit.solution.poses[part], fit.prior.walkers(fit.solution.signatures[part])
         image = pose.transform_axes(pose.cameras(poses, 2), walkers)
         image -= pose.align(fit.group.postures[part], poses, fit.unknowns)
-        residuals[part] = pose.root_mean_square(image)
-    return residuals
+        return pose.root_mean_square(image)
+
+    parts = chunks(len(fit.group.rows), fit.prior.mean.size, in_cache=True)
+    return np.concatenate(thread_map(of, parts))

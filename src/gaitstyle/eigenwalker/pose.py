@@ -15,7 +15,6 @@ from gaitstyle.eigenwalker.zhang_troje import N_POSTURES
 N_POSE = 5
 AZIMUTH, ELEVATION, ROLL, PHASE, SCALE = range(N_POSE)
 VIEW = slice(AZIMUTH, ELEVATION + 1)
-VIEW_TANGENTS = slice(1, 3)  # in what :func:`turns` returns, where the view is unknown
 
 _QUARTER_TURN = np.array([[0.0, -1.0], [1.0, 0.0]])
 _SPIN = np.array([[0.0, 1.0, 0.0], [-1.0, 0.0, 0.0], [0.0, 0.0, 0.0]])  # dC/dα = C _SPIN
@@ -44,13 +43,20 @@ def cameras(poses: Floats, n_dims: int) -> Floats:
     return camera_matrix(*np.degrees(poses[:, VIEW]).T)
 
 
+def line_of_sight(camera: Floats) -> Floats:
+    """Return the unit vector from the walker to a `camera` (2, 3): image right cross image up."""
+    (a, b, c), (d, e, f) = camera.tolist()  # np.cross takes ten times as long.
+    return np.array([b * f - c * e, c * d - a * f, a * e - b * d])
+
+
 def transform_axes(matrices: Floats, walkers: Floats) -> Floats:
     """Apply matrices (..., new axes, axes) to walkers (..., axes, 5, joints)."""
     flat = matrices @ walkers.reshape(*walkers.shape[:-2], -1)
     return flat.reshape(*flat.shape[:-1], *walkers.shape[-2:])
 
 
-def _rotation(angles: Floats) -> Floats:
+def rotation(angles: Floats) -> Floats:
+    """Return the matrices (n, 2, 2) that turn counterclockwise by `angles` radians."""
     return np.cos(angles)[:, None, None] * np.eye(2) + np.sin(angles)[:, None, None] * _QUARTER_TURN
 
 
@@ -58,7 +64,7 @@ def advance(phases: Floats) -> Floats:
     """Return the matrices (n, 5, 5) that start a stride `phases` radians later."""
     matrices = np.zeros((len(phases), N_POSTURES, N_POSTURES))
     matrices[:, 0, 0] = 1
-    matrices[:, 1:3, 1:3], matrices[:, 3:, 3:] = _rotation(phases), _rotation(2 * phases)
+    matrices[:, 1:3, 1:3], matrices[:, 3:, 3:] = rotation(phases), rotation(2 * phases)
     return matrices
 
 
@@ -87,7 +93,7 @@ def root_mean_square(walkers: Floats) -> Floats:
 def align(observed: Floats, poses: Floats, unknowns: Sequence[int]) -> Floats:
     """Undo the roll, phase and scale of `poses`, as far as they are among the `unknowns`."""
     if ROLL in unknowns:
-        observed = transform_axes(_rotation(-poses[:, ROLL]), observed)
+        observed = transform_axes(rotation(-poses[:, ROLL]), observed)
     if PHASE in unknowns:
         observed = advance(-poses[:, PHASE])[:, None] @ observed
     if SCALE in unknowns:
@@ -95,69 +101,38 @@ def align(observed: Floats, poses: Floats, unknowns: Sequence[int]) -> Floats:
     return observed
 
 
-def turns(camera: Floats, unknowns: Sequence[int]) -> Floats:
-    """Return each camera, then its derivative by each unknown: (n, 1 + len(unknowns), dims, 3)."""
-    n, n_dims, _ = camera.shape
-    matrices = np.zeros((n, 1 + len(unknowns), n_dims, 3))
-    matrices[:, 0] = camera
-    for column, unknown in enumerate(unknowns, start=1):
-        if unknown == AZIMUTH:
-            matrices[:, column] = (camera.reshape(-1, 3) @ _SPIN).reshape(camera.shape)
-        elif unknown == ELEVATION:  # image up tips away from the camera
-            right, up = camera[:, 0], camera[:, 1]
-            matrices[:, column, 1, :2] = right[:, :2] @ _QUARTER_TURN.T * up[:, 2:]
-            matrices[:, column, 1, 2] = right[:, 1] * up[:, 0] - right[:, 0] * up[:, 1]
-        elif unknown == ROLL:
-            matrices[:, column] = _QUARTER_TURN @ camera
-    return matrices
-
-
-def view_curvature(matrices: Floats, moments: Floats) -> Floats:
-    """Return the camera's second derivatives by the view (n, 2, 2), summed against `moments`."""
-    spun = (moments.reshape(-1, 3) @ _SPIN.T).reshape(len(moments), 1, -1)
-    curvature = np.empty((len(moments), 2, 2))
-    curvature[:, 0] = np.vecdot(matrices[:, VIEW_TANGENTS].reshape(len(moments), 2, -1), spun)
-    curvature[:, 1, 0] = curvature[:, 0, 1]
-    curvature[:, 1, 1] = -np.vecdot(matrices[:, 0, 1], moments[:, 1])
-    return curvature
-
-
-def image_and_tangents(
-    walkers: Floats, mean: Floats, matrices: Floats, unknowns: Sequence[int]
-) -> Floats:
-    """Return each walker's image, then its derivative by each unknown, given its :func:`turns`.
-
-    The scale's derivative is taken at the `mean` walker. Size and scale explain the same thing,
-    and only this choice keeps a poorly fitting walker from being shrunk or blown up.
+def image_and_tangents(walker: Floats, camera: Floats, unknowns: Sequence[int]) -> Floats:
+    """Return the image of one `walker` (3, 5, joints), then its derivative by each unknown.
 
     Returns
     -------
-    ndarray of shape (n, 1 + len(unknowns), dims, 5, joints)
+    ndarray of shape (1 + len(unknowns), dims, 5, joints)
     """
-    n, _, n_dims, _ = matrices.shape
-    images = transform_axes(matrices.reshape(n, -1, 3), walkers)
-    images = images.reshape(n, -1, n_dims, *mean.shape[1:])
+    changes = {PHASE: camera, SCALE: camera}
+    if len(camera) == 2:
+        tipped = np.array([np.zeros(3), -line_of_sight(camera)])  # Image up tips away from it.
+        changes |= {AZIMUTH: camera @ _SPIN, ELEVATION: tipped, ROLL: _QUARTER_TURN @ camera}
+    images = transform_axes(np.array([camera, *(changes[part] for part in unknowns)]), walker)
     if PHASE in unknowns:
-        images[:, 1 + unknowns.index(PHASE)] = _TIME_DERIVATIVE @ images[:, 0]
-    if SCALE in unknowns:
-        images[:, 1 + unknowns.index(SCALE)] = transform_axes(matrices[:, 0], mean)
+        images[1 + unknowns.index(PHASE)] = _TIME_DERIVATIVE @ images[0]
     return images
 
 
 def starting_poses(
-    observed: Floats, mean: Floats, given: Floats, unknowns: Sequence[int]
-) -> list[Floats]:
-    """Read rough poses off the affine map that best takes the `mean` walker to each image.
+    observed: Floats, mean: Floats, weights: Floats, given: Floats, unknowns: Sequence[int]
+) -> Floats:
+    """Read rough poses (starts, n, 5) off the affine map that best takes the `mean` to each image.
 
+    The `weights` are the mean, or for generalised least squares the mean over a covariance.
     An unknown phase gives two starts. Half a stride later, seen from the mirrored azimuth, the
     limbs swing just the same; only a full fit can tell the two apart.
     """
     n, n_dims = observed.shape[:2]
-    flat_mean = mean.reshape(3, -1)
     phases = _START_PHASES if PHASE in unknowns else _START_PHASES[:1]
-    shifted = (advance(phases)[:, None] @ mean).reshape(-1, flat_mean.shape[1])
-    products = (observed.reshape(n * n_dims, -1) @ shifted.T).reshape(n, n_dims, -1, 3)
-    moments = flat_mean @ flat_mean.T
+    shifted = advance(phases)[:, None] @ weights if PHASE in unknowns else weights
+    products = observed.reshape(n * n_dims, -1) @ shifted.reshape(3 * len(phases), -1).T
+    products = products.reshape(n, n_dims, -1, 3)
+    moments = weights.reshape(3, -1) @ mean.reshape(3, -1).T
     moments += _FLAT_WALKER * moments.trace() * np.eye(3)
     maps = (products.reshape(-1, 3) @ np.linalg.inv(moments)).reshape(products.shape)
     best = np.einsum("ndpa,ndpa->np", maps, products).argmax(axis=1)
@@ -169,14 +144,10 @@ def starting_poses(
         poses[:, PHASE] = phases[index]
         if ROLL in unknowns:  # the body's long axis points up in an upright image
             poses[:, ROLL] = np.arctan2(-affine[:, 0, 2], affine[:, 1, 2])
-            affine = _rotation(-poses[:, ROLL]) @ affine
+            affine = rotation(-poses[:, ROLL]) @ affine
         if AZIMUTH in unknowns:
             poses[:, AZIMUTH] = azimuth = np.arctan2(-affine[:, 0, 0], affine[:, 0, 1])
             tilt = affine[:, 1, 0] * np.cos(azimuth) + affine[:, 1, 1] * np.sin(azimuth)
             poses[:, ELEVATION] = np.arctan2(-tilt, np.abs(affine[:, 1, 2]))
-        if SCALE in unknowns:
-            image = transform_axes(cameras(poses, n_dims), mean)
-            sizes = [np.square(each).sum(axis=(1, 2, 3)) for each in (observed, image)]
-            poses[:, SCALE] = np.log(sizes[0] / sizes[1]) / 2
         starts.append(poses)
-    return starts
+    return np.array(starts)

@@ -18,6 +18,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from itertools import compress
 from math import ceil
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -224,11 +225,9 @@ class WalkLikelihood:
 
 def _linearized(mean: Floats, conditions: Conditions) -> tuple[Floats, Floats, Floats]:
     """Return the camera C, the image C w̄ of the joints that were seen, and Jᵀ."""
-    view = np.array([conditions.view])
-    cameras = pose.cameras(view, 2 if np.isfinite(view).all() else 3)
-    camera, mean = cameras[0], pose.centered(mean[..., np.isfinite(conditions.joint_noise)])
-    free = np.flatnonzero(conditions.free).tolist()
-    images = pose.image_and_tangents(mean[None], mean, pose.turns(cameras, free), free)[0]
+    camera = pose.cameras(np.array([conditions.view]), 2 if conditions.view[0] < np.inf else 3)[0]
+    mean = pose.centered(mean[..., np.isfinite(conditions.joint_noise)])
+    images = pose.image_and_tangents(mean, camera, list(compress(range(N_POSE), conditions.free)))
     image, tangents = images[0], images[1:]
     shifts = np.zeros((len(camera), *image.shape))
     shifts[:, :, 0] = np.eye(len(camera))[..., None] * mean.std()

@@ -15,6 +15,7 @@ import numpy as np
 
 from gaitstyle.core import Floats, Ints
 from gaitstyle.eigenwalker.cholesky import cholesky, whiten
+from gaitstyle.eigenwalker.pose import line_of_sight
 from gaitstyle.eigenwalker.zhang_troje import N_POSTURES
 
 
@@ -32,7 +33,7 @@ class Directions(NamedTuple):
     @classmethod
     def of_camera(cls, camera: Floats, nuisance: Floats) -> Self:
         """Return the depth, which is free, and the rows of Jᵀ (any, dims, points)."""
-        depth = np.linalg.svd(camera)[2][len(camera) :]  # none in 3-D
+        depth = line_of_sight(camera)[None] if len(camera) == 2 else np.empty((0, 3))
         prior = np.append(np.zeros(len(depth) * nuisance.shape[2]), np.ones(len(nuisance)))
         return cls(depth, slice(None), (camera.T @ nuisance).reshape(len(nuisance), -1), prior)
 
