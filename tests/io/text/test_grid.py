@@ -130,3 +130,13 @@ def test_usual_marks_for_a_gap_spare_the_parser_of_single_cells(save, monkeypatc
     expected[700] = [[1, 2], [np.nan, np.nan]]
     path = save("t.csv", table(row=f"slow,700,1,2,{mark},{mark}"))
     assert_array_equal(gs.read(path, 30).positions, expected)
+
+
+def test_runs_of_empty_frames_survive_the_ends_of_blocks(save):
+    values = VALUES.copy()
+    values[np.arange(N_ROWS) % 43 // 2 % 3 == 1] = np.nan
+    values[600:900] = np.nan  # longer than a short block
+    values[-1] = 1
+    cells = np.where(np.isnan(values), "", values.astype(str)).reshape(N_ROWS, -1)
+    text = "a_x,a_y,b_x,b_y\n" + "".join(",".join(row) + "\n" for row in cells)
+    assert_array_equal(gs.read(save("t.csv", text), 30).positions, values)

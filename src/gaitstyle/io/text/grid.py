@@ -26,6 +26,7 @@ _CELLS_IN_CACHE = 2**17
 # Follows each row in the long column, to show that the rows are even. No recording holds this
 # number, it needs no decimal mark, and every pandas reads it exactly.
 _ROW_END = -7e20
+_MOST_LINES_HELD = 2 * 10**6  # bounds the memory; as empty frames they would last half a day
 _FEW_LAST_LINES = 10  # enough to hold two rows, with blank lines between them
 _ONLY_NUMBERS = re.compile(r"(?:[-+.,;|\d\s]+|(?<=\d)e|nan)*+", re.IGNORECASE)
 # Before 3.1, pandas gets the last bit of a long number right only with a much slower parser,
@@ -103,10 +104,16 @@ def read_grid(
 
 
 def _numbered_blocks(lines: Lines, until: re.Pattern[str] | None) -> Iterator[tuple[str, range]]:
-    start = lines.number
+    """Yield blocks with their line numbers. A run of blank lines stays with the row after it."""
+    start, pieces = lines.number, []
     for text in lines.blocks(until):
-        yield text, range(start + 1, lines.number + 2)
-        start = lines.number
+        pieces.append(text)
+        ends_blank = BLANK.match(text, text.rfind("\n", 0, -1) + 1)
+        if not ends_blank or lines.number - start > _MOST_LINES_HELD:
+            yield "".join(pieces), range(start + 1, lines.number + 2)
+            start, pieces = lines.number, []
+    if pieces:
+        yield "".join(pieces), range(start + 1, lines.number + 2)
 
 
 @dataclass
