@@ -104,7 +104,7 @@ def fit_groups(
         given = np.zeros((len(group.rows), N_POSE))
         if group.postures.shape[1] == 2 and AZIMUTH not in unknowns:
             given[:, VIEW] = np.radians(group.views)
-        prior = Prior(basis, model.explained_variance_, model.noise_variance_)
+        prior = Prior(basis, model.explained_variance_.copy(), model.noise_variance_)
         solution = _solve(prior, group.postures, given, unknowns)
         if model.noise_variance is None:
             _refit_misfits(solution, prior, group.postures, given, unknowns)

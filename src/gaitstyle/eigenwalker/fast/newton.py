@@ -21,8 +21,7 @@ from gaitstyle.eigenwalker.prior import Prior
 from gaitstyle.eigenwalker.zhang_troje import N_POSTURES
 
 _LARGEST_CELL = np.radians(6.0)  # also that of the first step, since a start is about as rough
-# In radians, for a `least_visible` of 1. Across a cell of δ, A changes by up to δ over its root.
-_CELL = 0.34
+_CHANGE_IN_A_CELL = 0.34  # Across δ radians, A changes by a share of up to δ / √least_visible.
 _LEAST_VISIBLE = 0.002  # Below it, cells would be too small to be shared.
 _CROWD = 250  # For more walkers, single precision is worth the 0.001 degrees that it costs.
 _STEPS_ON_GRID, _MAX_STEPS = 7, 40
@@ -88,7 +87,7 @@ def _search_on_grid(
 ) -> Solution:
     """Fit walkers from their `starts` (1, n, 5), sharing A as long as that serves."""
     poses = starts[0]
-    cell = min(_CELL * sqrt(prior.least_visible), _LARGEST_CELL)
+    cell = min(_CHANGE_IN_A_CELL * sqrt(prior.least_visible), _LARGEST_CELL)
     # The walkers start in the middle of a few cells, which makes the first step an exact one.
     poses[:, VIEW] = _nearest(poses[:, VIEW], cell * round(_LARGEST_CELL / cell))
     is_crowd = len(poses) > _CROWD
@@ -136,7 +135,8 @@ def _step_all(
     if len(rows) > 1:
         order = view_order(views)
         rows, views = rows[order], views[order]
-    blocks = chunks(len(rows), steps.image_products[0].nbytes // 8, in_cache=True)
+    doubles_each = steps.image_products[0].nbytes // np.dtype(float).itemsize
+    blocks = chunks(len(rows), doubles_each, in_cache=True)
     moving = [steps.take(rows[each], equations.at(views[each]), number, exact) for each in blocks]
     return rows[np.concatenate(moving)]
 

@@ -6,13 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gaitstyle.core import Floats, Ints, chunks
+from gaitstyle.core import Floats, Ints, chunk_size, chunks
 from gaitstyle.eigenwalker.cholesky import cholesky, solve_with_root
 from gaitstyle.eigenwalker.fast.weights import model_weights
 from gaitstyle.eigenwalker.pose import AZIMUTH, ELEVATION
 from gaitstyle.eigenwalker.prior import Prior
 
 _WORTH_INVERTING = 4  # walkers that share a view
+_CHUNKS_KEPT = 4  # of matrices: enough for every cell of the paper's views
 _PINNED = 1e10  # times its entry of A: a ridge that keeps a weight where it is
 
 
@@ -78,6 +79,8 @@ class NormalEquations:
     def at(self, views: Floats) -> Solver:
         """Return the solver for `views` (n, 2), in which equal ones should be neighbours."""
         runs, known = equal_runs(views), {} if self.kept is None else self.kept
+        if len(known) > _CHUNKS_KEPT * chunk_size(len(self.ridge) ** 2):
+            known.clear()
         keys = list(map(tuple, views[[run.start for run in runs]].tolist()))
         if new := [key for key in keys if key not in known]:
             for key, root in zip(new, self._roots(np.array(new)), strict=True):

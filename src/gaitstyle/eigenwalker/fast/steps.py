@@ -16,6 +16,7 @@ A step eliminates x. With f = pᵀx - xᵀA x / 2, its gradient g = p - A x, and
 """
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -36,6 +37,17 @@ _ROUNDING = 1e-12  # of the mean walker's squared length
 
 # An image with any phase undone is a Fourier series in that phase. These matrices give its terms.
 _PHASE_TERMS = fourier_coefficients(pose.advance(-2 * np.pi * np.arange(N_POSTURES) / N_POSTURES))
+
+
+class _Expansion(NamedTuple):
+    """The fits near their poses, with x eliminated. Costs are in the model's unit."""
+
+    x: Floats  # the best one at the pose
+    x_by_angle: Floats  # A⁻¹B
+    cost: Floats  # at that x
+    saved: Floats  # by the change to that x
+    gradient: Floats  # of minus half the cost, by the angles
+    hessian: Floats  # likewise
 
 
 class Steps:
@@ -73,14 +85,31 @@ class Steps:
 
         If the `solver` is `exact` for their views, x is first found anew, by Eq. 9.
         """
-        prior, n, n_angles = self.prior, len(rows), len(self.angles)
-        walkers, poses = rows % len(self.powers), self.poses[rows]
-        of_model, of_image = self.weights.at(poses)
-        value_and_first, images = slice(1 + n_angles), self.image_products[walkers]
+        poses = self.poses[rows]
+        local = self._expand(rows, poses, solver, exact)
+        inverse = _downhill_inverse(local.hessian, self.tiny)
+        step = np.vecdot(inverse, local.gradient[:, None])
+        length = np.abs(step).max(axis=1, initial=0)
+        reach = _reach(step, self.last_steps[rows], number)
+        step *= (reach / np.maximum(length, reach))[:, None]
 
-        # g and B share an array, so that one matrix product serves both.
+        poses[:, self.angles] += step
+        self.poses[rows], self.last_steps[rows], self.cost[rows] = poses, step, local.cost
+        self.x[rows] = local.x + (step.astype(self.x.dtype)[:, None] @ local.x_by_angle)[:, 0]
+        self.spread[rows[:, None], self.angles] = inverse.diagonal(axis1=1, axis2=2)
+        moving = (length > _TOLERANCE) & (reach > _SHORTEST_REACH)
+        # While the signature is still changing, a short step in pose may be a coincidence.
+        return moving if exact else moving | (local.saved > _SETTLED * np.abs(local.cost))
+
+    def _expand(self, rows: Ints, poses: Floats, solver: Solver, exact: bool) -> _Expansion:
+        prior, n, n_angles = self.prior, len(rows), len(self.angles)
+        walkers, value_and_first = rows % len(self.powers), slice(1 + n_angles)
+        of_model, of_image = self.weights.at(poses)
+        images = self.image_products[walkers]
+
+        # g and B share an array, so that one matrix product serves both. It starts as p.
         g_and_B = of_image[:, value_and_first] @ images
-        if exact:
+        if exact:  # Eq. 9 is the step from the mean walker, x = (1, 0).
             g_at_mean = g_and_B[:, 0] - of_model[:, 0] @ prior.products[:, 0]
             x = solver.solve(g_at_mean[:, None])[:, 0]
             x[:, 0] += 1
@@ -92,28 +121,21 @@ class Steps:
         g_and_B[:, 0] -= pull
         solved = solver.solve(g_and_B)
 
-        # [g B]ᵀ A⁻¹ [g B] and f complete the cost, and both sides of the equation for Δθ.
-        coupled = np.vecdot(solved[:, :, None], g_and_B[:, None])
+        # f, less the ridge, with its derivatives; and [g B]ᵀ A⁻¹ [g B]
         f = (of_image @ (images @ x[..., None]) - of_model @ (models @ x[..., None] / 2))[..., 0]
-        saved = coupled[:, 0, 0]
-        cost = self.powers[walkers] + np.vecdot(pull, x) - 2 * f[:, 0] - saved
+        coupled = np.vecdot(solved[:, :, None], g_and_B[:, None])
+        cost = self.powers[walkers] + np.vecdot(pull, x) - 2 * f[:, 0] - coupled[:, 0, 0]
         gradient = f[:, 1 : 1 + n_angles] + coupled[:, 1:, 0]
         hessian = f[:, 1 + n_angles :].reshape(n, n_angles, n_angles) + coupled[:, 1:, 1:]
-        scale_squared = x[:, :1].astype(float) ** 2  # Cost and spread are in the model's unit.
-        inverse = _downhill_inverse(hessian / scale_squared[..., None], self.tiny)
-        step = np.vecdot(inverse, (gradient / scale_squared)[:, None])
-        length = np.abs(step).max(axis=1, initial=0)
-        reach = _reach(step, self.last_steps[rows], number)
-        step *= (reach / np.maximum(length, reach))[:, None]
-
-        poses[:, self.angles] += step
-        self.poses[rows], self.last_steps[rows] = poses, step
-        self.x[rows] = x + solved[:, 0] + (step.astype(x.dtype)[:, None] @ solved[:, 1:])[:, 0]
-        self.cost[rows] = cost / scale_squared[:, 0]
-        self.spread[rows[:, None], self.angles] = inverse.diagonal(axis1=1, axis2=2)
-        moving = (length > _TOLERANCE) & (reach > _SHORTEST_REACH)
-        # While the signature is still changing, a short step in pose may be a coincidence.
-        return moving if exact else moving | (saved > _SETTLED * np.abs(cost))
+        scale_squared = x[:, 0].astype(float) ** 2
+        return _Expansion(
+            x + solved[:, 0],
+            solved[:, 1:],
+            cost / scale_squared,
+            coupled[:, 0, 0] / scale_squared,
+            gradient / scale_squared[:, None],
+            hessian / scale_squared[:, None, None],
+        )
 
 
 def _reach(steps: Floats, last_steps: Floats, number: int) -> Floats | float:

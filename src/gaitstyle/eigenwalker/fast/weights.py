@@ -8,6 +8,7 @@ A derivative by θ_u multiplies z_m by i m_u. So one table holds all derivatives
 product evaluates them for many poses.
 """
 
+from collections.abc import Collection
 from functools import cache
 from itertools import product
 from typing import NamedTuple
@@ -19,7 +20,7 @@ from gaitstyle.eigenwalker import pose
 from gaitstyle.eigenwalker.pose import AZIMUTH, ELEVATION, N_POSE, PHASE, ROLL
 from gaitstyle.eigenwalker.prior import AXIS_PAIRS
 
-_FREQUENCIES = range(-2, 3)
+_FREQUENCIES = [0.0, 1.0, 2.0, -2.0, -1.0]  # in the order of an FFT
 _ROUNDING = 1e-9
 
 
@@ -60,26 +61,27 @@ class WeightSeries(NamedTuple):
 def weight_series(n_dims: int, angles: tuple[int, ...], dtype: np.dtype) -> WeightSeries:
     """Return the series for walkers of `n_dims`, with derivatives by the unknown `angles`."""
     varied = {*angles, AZIMUTH, ELEVATION} if n_dims == 2 else angles
-    m = np.array(
-        list(product(*(_FREQUENCIES if part in varied else [0] for part in range(N_POSE))))
-    )
-    poses = 2 * np.pi * m / len(_FREQUENCIES)  # as many samples as there are coefficients
-    samples = model_weights(poses, n_dims), image_weights(poses, n_dims, PHASE in angles)
-    z = np.exp(-1j * m @ poses.T) @ np.hstack(samples) / len(poses)
-
-    middle = len(m) // 2  # where m is 0; the terms before it are the conjugates of those after it
-    z[middle + 1 :] *= 2
-    z[:middle] = 0
-    present = np.abs(z).max(axis=1) > _ROUNDING
-    m, z = m[present], z[present]
-
+    m, z = _fourier_terms(n_dims, varied, any_phase=PHASE in angles)
     first = 1j * m[:, list(angles)]
     second = (first[:, :, None] * first[:, None]).reshape(len(m), -1)
     table = np.hstack([np.ones((len(m), 1)), first, second])[:, :, None] * z[:, None]
     # Re(z exp(iφ)) = Re z cos φ + Im z cos(φ + π/2)
-    offsets = np.repeat([0, np.pi / 2], len(m))
-    return WeightSeries(
-        np.tile(m.T, 2).astype(float),
-        offsets,
-        np.concatenate([table.real, table.imag]).astype(dtype),
-    )
+    amplitudes = np.concatenate([table.real, table.imag]).astype(dtype)
+    return WeightSeries(np.tile(m.T, 2), np.repeat([0, np.pi / 2], len(m)), amplitudes)
+
+
+def _fourier_terms(
+    n_dims: int, varied: Collection[int], any_phase: bool
+) -> tuple[Floats, np.ndarray]:
+    """Return the frequencies m (terms, 5) that occur in the weights, and z_m (terms, weights)."""
+    axes = [_FREQUENCIES if part in varied else [0.0] for part in range(N_POSE)]
+    m = np.array(list(product(*axes)))
+    poses = 2 * np.pi * m / len(_FREQUENCIES)  # a regular grid, with a sample for each term
+    samples = np.hstack([model_weights(poses, n_dims), image_weights(poses, n_dims, any_phase)])
+    grid = samples.reshape(*map(len, axes), -1)
+    z = np.fft.fftn(grid, axes=range(N_POSE), norm="forward").reshape(samples.shape)
+    # The terms of m and -m are conjugates, so one of them, doubled, has the real part of both.
+    leading = np.take_along_axis(m, (m != 0).argmax(axis=1, keepdims=True), axis=1)
+    z *= 1 + np.sign(leading)
+    occurs = np.abs(z).max(axis=1) > _ROUNDING
+    return m[occurs], z[occurs]
