@@ -15,6 +15,7 @@ from typing import Any
 
 # Python runs one thread at a time between NumPy's calls, so more would add memory but no speed.
 _MOST_THREADS = 4
+_SCIPY = "scipy.linalg"
 
 
 @cache
@@ -41,7 +42,7 @@ class _SharedLimit:
             if self._n_calls == 0:
                 pools = _blas_libraries(module).lib_controllers
                 self.n_allowed = min((pool.num_threads for pool in pools), default=1)
-            if module not in self._modules:
+            if not self._modules & {module, _SCIPY}:  # SciPy's limit includes NumPy's.
                 self._limits.enter_context(_blas_libraries(module).limit(limits=1))
                 self._modules.add(module)
             self._n_calls += 1
@@ -66,7 +67,7 @@ def one_blas_thread(*, numpy_only: bool = False) -> Iterator[None]:
     decorate the function that consumes it. Code that never uses SciPy passes `numpy_only`, which
     spares its caller the third of a second that SciPy takes to load.
     """
-    _limit.enter("numpy" if numpy_only else "scipy.linalg")
+    _limit.enter("numpy" if numpy_only else _SCIPY)
     try:
         yield
     finally:
