@@ -1,4 +1,5 @@
 import threading
+import time
 
 import joblib
 import pytest
@@ -46,3 +47,15 @@ def test_joblibs_workers_start_no_threads(backend):
 
     with joblib.parallel_config(backend):
         assert not any(parallel_map(other_threads, [(), ()], 2))
+
+
+def test_ctrl_c_starts_none_of_the_items_that_wait():
+    started = []
+
+    def items():
+        yield from range(4)
+        raise KeyboardInterrupt
+
+    with threadpool_limits(2), pytest.raises(KeyboardInterrupt):
+        list(thread_stream(lambda i: started.append(i) or time.sleep(0.3), items()))
+    assert set(started) <= {0, 1}

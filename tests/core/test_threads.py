@@ -1,5 +1,10 @@
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
+
+from threadpoolctl import threadpool_info
+
+from gaitstyle.core import one_blas_thread
 
 
 def test_numpy_alone_is_limited_without_loading_scipy_which_a_nested_call_adds():
@@ -19,3 +24,17 @@ with one_blas_thread(numpy_only=True):
 assert threads() == before
 """
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_the_limit_is_lifted_by_another_thread_than_set_it():
+    def threads():
+        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+    before = threads()
+    first, second = one_blas_thread(), one_blas_thread()
+    with ThreadPoolExecutor(1) as other_thread:
+        other_thread.submit(first.__enter__).result()
+        with second:
+            other_thread.submit(first.__exit__, None, None, None).result()
+            assert threads() <= {1}
+        assert threads() == before

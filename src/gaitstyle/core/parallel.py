@@ -32,13 +32,16 @@ def thread_stream(function: Callable[[Any], T], items: Iterator[Any]) -> Iterato
     if n_threads == 1:
         yield from map(function, chain(first, items))
         return
-    with ThreadPoolExecutor(n_threads) as pool:
+    pool = ThreadPoolExecutor(n_threads)
+    try:
         running: deque[Future[T]] = deque()
         for item in chain(first, items):
             running.append(pool.submit(function, item))
             if len(running) > _AHEAD * n_threads:
                 yield running.popleft().result()
         yield from map(Future.result, running)
+    finally:
+        pool.shutdown(cancel_futures=True)  # After an error or Ctrl-C, start nothing more.
 
 
 def parallel_map(

@@ -27,6 +27,16 @@ def _blas_libraries(module: str) -> Any:
     return ThreadpoolController().select(user_api="blas")
 
 
+def _let_any_thread_follow() -> None:
+    """Give up this thread's sole right to change the limit, since another may have to lift it.
+
+    threadpoolctl 3.8 ignores other threads until the one that set a limit leaves a ``with`` block.
+    """
+    no_libraries = _blas_libraries("numpy").select()
+    with no_libraries.limit():
+        pass
+
+
 class _SharedLimit:
     """The limit holds for the whole process: the first call in sets it, the last out lifts it."""
 
@@ -43,8 +53,10 @@ class _SharedLimit:
                 pools = _blas_libraries(module).lib_controllers
                 self.n_allowed = min((pool.num_threads for pool in pools), default=1)
             if not self._modules & {module, _SCIPY}:  # SciPy's limit includes NumPy's.
-                self._limits.enter_context(_blas_libraries(module).limit(limits=1))
+                limit = _blas_libraries(module).limit(limits=1)
+                self._limits.callback(limit.restore_original_limits)
                 self._modules.add(module)
+                _let_any_thread_follow()
             self._n_calls += 1
 
     def leave(self) -> None:
@@ -53,6 +65,7 @@ class _SharedLimit:
             if self._n_calls == 0:
                 self._limits.close()
                 self._modules.clear()
+                _let_any_thread_follow()
 
 
 _limit = _SharedLimit()
