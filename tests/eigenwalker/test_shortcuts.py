@@ -1,6 +1,7 @@
 """Each shortcut gives what the long way does."""
 
 import pickle
+from copy import copy
 
 import numpy as np
 import pytest
@@ -12,8 +13,11 @@ from gaitstyle.eigenwalker import score_rounds
 from gaitstyle.eigenwalker.enrolment import Enrolled
 from gaitstyle.eigenwalker.fast import newton
 from gaitstyle.eigenwalker.fast.weights import image_weights, model_weights, weight_series
+from gaitstyle.eigenwalker.likelihood import gallery
 from gaitstyle.eigenwalker.likelihood.bounds import Ceilings
+from gaitstyle.eigenwalker.likelihood.evidence import WalkLikelihood
 from gaitstyle.eigenwalker.likelihood.precision import Directions, Precision
+from gaitstyle.eigenwalker.prior import remembered
 
 
 @pytest.fixture(scope="module")
@@ -135,3 +139,41 @@ def test_walks_added_one_by_one_are_adapted_to_once(walkers, monkeypatch, tmp_pa
     assert sizes == [1, 4]
     for each in (steps, copied, gs.load(tmp_path / "gallery.gait")):
         np.testing.assert_allclose(each.decision_function(cycles[1::2]), expected, atol=1e-6)
+
+
+def test_people_removed_one_by_one_leave_no_model_behind_and_are_adapted_away_once(
+    walkers, monkeypatch
+):
+    cycles, ids = walkers[0][:8:2], walkers[1][:8:2]
+    probes = [walkers[0][7].project(60, 10)]
+    expected = gs.GaitIdentifier().fit(cycles[2:], ids[2:]).decision_function(probes)
+    steps = gs.GaitIdentifier().fit(cycles, ids)
+    steps.predict(probes)
+    sizes, adapt = [], Enrolled.adapted_model
+    monkeypatch.setattr(Enrolled, "adapted_model", lambda e: sizes.append(len(e.ids)) or adapt(e))
+    adapted = steps.model_.fingerprints_.tobytes()
+    steps.remove(ids[0]).remove(ids[1])
+    assert list(steps.classes_) == list(ids[2:])
+    assert adapted not in pickle.dumps(steps)
+    assert remembered.cache_info().currsize == 0
+    np.testing.assert_allclose(steps.decision_function(probes), expected, atol=1e-6)
+    assert sizes == [2]
+
+
+@pytest.mark.parametrize("n_people", [2, 5])
+def test_more_walks_of_enrolled_people_do_not_go_over_their_earlier_ones(
+    model, filmed, monkeypatch, n_people
+):
+    monkeypatch.setattr(gallery, "MOST_GROUPS", 3)  # So the sums of five people do not all stay.
+    cycles, ids, probes = filmed[0][:20], np.arange(20) % n_people, filmed[0][20:24]
+    expected = gs.GaitIdentifier(model).fit(cycles, ids).decision_function(probes)
+    recalled, precision = [], WalkLikelihood.precision
+    monkeypatch.setattr(WalkLikelihood, "precision", lambda *a: recalled.append(a) or precision(*a))
+    steps = gs.GaitIdentifier(model).fit(cycles[:5], ids[:5])
+    for cycle, person in zip(cycles[5:], ids[5:], strict=True):
+        copy(steps).partial_fit(probes[:1], [person])  # It must leave the original as it is.
+        steps.partial_fit([cycle], [person])
+    np.testing.assert_allclose(steps.decision_function(probes), expected, atol=1e-4)
+    assert len(steps.gallery_.sums) <= 3
+    assert bool(recalled) == (n_people > 3)
+    assert not steps.remove(1).gallery_.sums

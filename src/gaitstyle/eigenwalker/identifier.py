@@ -35,6 +35,7 @@ from gaitstyle.eigenwalker.likelihood.gallery import LikelihoodGallery
 from gaitstyle.eigenwalker.likelihood.strangers import tell_apart
 from gaitstyle.eigenwalker.matching import Matcher, NearestSignature
 from gaitstyle.eigenwalker.model import EigenwalkerModel, check_fitted
+from gaitstyle.eigenwalker.prior import remembered
 from gaitstyle.eigenwalker.reconstructor import UsesModel
 from gaitstyle.eigenwalker.thresholds import rejection_threshold
 from gaitstyle.eigenwalker.training import known_ids
@@ -160,11 +161,8 @@ class GaitIdentifier(ClassifierMixin, UsesModel):
             return self._keep(self.gallery_.added(walkers, ids))
         cycles = old.cycles + own_cycles(as_samples(X), model)
         all_views = np.concatenate([old.views, as_views(views, len(ids))])
-        self.enrolled_ = Enrolled(cycles, np.append(old.ids, ids), all_views, old.model)
-        # More walks may follow, so adapting waits until `__getattr__` is asked for its results.
-        self._forget("model_", "gallery_")
-        self._model_before = model
-        return self._list(self.enrolled_.ids)
+        enrolled = Enrolled(cycles, np.append(old.ids, ids), all_views, old.model)
+        return self._adapt_later(enrolled, model)
 
     @one_blas_thread()
     def remove(self, ids: ArrayLike | set[Any]) -> Self:
@@ -175,6 +173,7 @@ class GaitIdentifier(ClassifierMixin, UsesModel):
         check_is_fitted(self)
         wanted = np.array(list(ids) if isinstance(ids, set) else ids, dtype=object, ndmin=1)
         gone = self.classes_[self._columns(person_ids(None, "ids", wanted, len(wanted)))]
+        remembered.cache_clear()  # It may hold the model that was adapted to them.
         if len(set(gone)) == len(self.classes_):
             self._forget(*self._saved, "_model_before")
             return self
@@ -183,7 +182,7 @@ class GaitIdentifier(ClassifierMixin, UsesModel):
         kept = np.flatnonzero(~np.isin(self.enrolled_.ids, gone))
         cycles, all_ids, views, model = self.enrolled_
         enrolled = Enrolled(take(cycles, kept), all_ids[kept], views[kept], model)
-        return self._adapt(enrolled, self.matching_)
+        return self._adapt_later(enrolled, model_before=None)
 
     @one_blas_thread()
     def decision_function(self, X: CyclesLike, views: Views = None) -> Floats:
@@ -302,6 +301,12 @@ class GaitIdentifier(ClassifierMixin, UsesModel):
         if name in ("model_", "gallery_") and "_model_before" in vars(self) and self.enrolled_:
             self._adapt(self.enrolled_, self.matching_)
         return object.__getattribute__(self, name)
+
+    def _adapt_later(self, enrolled: Enrolled, model_before: EigenwalkerModel | None) -> Self:
+        """Leave adapting until `__getattr__` is asked for its results, as changes may follow."""
+        self._forget("model_", "gallery_")
+        self.enrolled_, self._model_before = enrolled, model_before
+        return self._list(enrolled.ids)
 
     @one_blas_thread()
     def _adapt(self, enrolled: Enrolled, matching: str) -> Self:

@@ -57,6 +57,10 @@ class People(NamedTuple):
     sharpness: Floats  # the logarithm of the diagonal of Cholesky's factor of I + P
 
 
+#: By id, the summed a and P of the people enrolled last, which take long to work out again.
+Sums = dict[Any, tuple[Floats, Floats]]
+
+
 class Grouping(NamedTuple):
     """Who is scored with which precision."""
 
@@ -74,15 +78,16 @@ class LikelihoodGallery:
     foreign: bool  # whether the first walks came from another set-up than the model's
     tracker: Tracker | None  # if any of them was a clip
     grouping: Grouping | None = None  # After a change it waits for a probe, as more may follow.
+    sums: Sums | None = None
 
     @classmethod
     def start(cls, model: EigenwalkerModel, walkers: Sequence[Group], ids: np.ndarray) -> Self:
         """Return a gallery of these walks, which decide whether it is of another set-up."""
         aligned = align_walks(model, walkers)
         likelihood = likelihood_for(model, aligned, number_people(ids))
-        walks, people = _enrol(likelihood, aligned, ids, None)
-        grouping = _group(likelihood, walks, people)
-        return cls(model, walks, people, likelihood.foreign, likelihood.tracker, grouping)
+        walks, people, sums = _enrol(likelihood, aligned, ids, None, {})
+        grouping = _group(likelihood, walks, people, sums)
+        return cls(model, walks, people, likelihood.foreign, likelihood.tracker, grouping, sums)
 
     @classmethod
     def from_state(cls, model: EigenwalkerModel, state: dict[str, Any]) -> Self:
@@ -139,15 +144,15 @@ class LikelihoodGallery:
 
     def added(self, walkers: Sequence[Group], ids: np.ndarray) -> Self:
         """Return the gallery with these walks too."""
-        likelihood = self._likelihood
-        walks, people = _enrol(likelihood, align_walks(self.model, walkers), ids, self.walks)
-        people = _merged(_except(self.people, ids), people)
-        return replace(self, walks=_merged(self.walks, walks), people=people, grouping=None)
+        aligned = align_walks(self.model, walkers)
+        walks, people, sums = _enrol(self._likelihood, aligned, ids, self.walks, self.sums or {})
+        walks, people = _merged(self.walks, walks), _merged(_except(self.people, ids), people)
+        return replace(self, walks=walks, people=people, grouping=None, sums=sums)
 
     def without(self, ids: np.ndarray) -> Self:
         """Return the gallery as it would be had these people never been enrolled."""
         walks, people = _except(self.walks, ids), _except(self.people, ids)
-        return replace(self, walks=walks, people=people, grouping=None)
+        return replace(self, walks=walks, people=people, grouping=None, sums=None)
 
     def describes_like(self, other: object) -> bool:
         """Say whether `other` is such a gallery for the same set-up."""
@@ -168,7 +173,7 @@ class LikelihoodGallery:
 
     def __getstate__(self) -> dict[str, Any]:
         # A copy leaves behind what it can work out. The likelihood also remembers the last probes.
-        return {k: v for k, v in vars(self).items() if k not in ("_likelihood", "_scorer")}
+        return {k: v for k, v in vars(self).items() if k not in ("_likelihood", "_scorer", "sums")}
 
     @cached_property
     def _scorer(self) -> Scorer:
@@ -180,16 +185,16 @@ class LikelihoodGallery:
 
     @cached_property
     def _grouping(self) -> Grouping:
-        return self.grouping or _group(self._likelihood, self.walks, self.people)
+        return self.grouping or _group(self._likelihood, self.walks, self.people, self.sums or {})
 
 
-def _group(likelihood: WalkLikelihood, walks: Walks, people: People) -> Grouping:
+def _group(likelihood: WalkLikelihood, walks: Walks, people: People, sums: Sums) -> Grouping:
     groups: Ints = np.arange(len(people.ids))
     typical = groups
     if len(groups) > MOST_GROUPS:
         groups, typical = _cluster(people.sharpness)
-    precisions = [plus_prior(_recall(likelihood, walks, one)[1]) for one in people.ids[typical]]
-    return Grouping(groups, np.array(precisions))
+    totals = (sums.get(one) or _recall(likelihood, walks, one) for one in people.ids[typical])
+    return Grouping(groups, np.array([plus_prior(precision) for _, precision in totals]))
 
 
 Table = TypeVar("Table", Walks, People)
@@ -224,9 +229,14 @@ def _recall(likelihood: WalkLikelihood, walks: Walks | None, person: Any) -> tup
 
 
 def _enrol(
-    likelihood: WalkLikelihood, aligned: list[Walk], ids: np.ndarray, earlier: Walks | None
-) -> tuple[Walks, People]:
+    likelihood: WalkLikelihood,
+    aligned: list[Walk],
+    ids: np.ndarray,
+    earlier: Walks | None,
+    earlier_sums: Sums,
+) -> tuple[Walks, People, Sums]:
     """Return the rows of these walks, and of their people with any `earlier` walks included."""
+    sums = dict(earlier_sums)
     order = np.argsort(ids, kind="stable")
     new_ids, starts, counts = np.unique(ids[order], return_index=True, return_counts=True)
     n_traits, n_joints = likelihood.n_traits, likelihood.mean.shape[-1]
@@ -241,11 +251,11 @@ def _enrol(
     )
     people = People(new_ids, *np.empty((2, len(new_ids), n_traits)))
     for row, (person, start, count) in enumerate(zip(new_ids, starts, counts, strict=True)):
-        information, precision = _recall(likelihood, earlier, person)
+        known = sums.pop(person, None)
+        information, precision = known or _recall(likelihood, earlier, person)
         for i in range(start, start + count):
             walk = likelihood.evidence(aligned[order[i]])
-            information += walk.information
-            precision += walk.precision
+            information, precision = information + walk.information, precision + walk.precision
             walks.information[i], walks.weight[i] = walk.information, walk.weight
             if walk.conditions:
                 walks.view[i], walks.free[i], walks.joint_noise[i] = walk.conditions
@@ -254,7 +264,10 @@ def _enrol(
         root = cholesky(plus_prior(precision))
         people.traits[row] = solve_with_root(root, information)
         people.sharpness[row] = np.log(root.diagonal())
-    return walks, people
+        sums[person] = information, precision
+        if len(sums) > MOST_GROUPS:
+            del sums[next(iter(sums))]  # the oldest
+    return walks, people, sums
 
 
 def _cluster(points: Floats) -> tuple[Ints, Ints]:
