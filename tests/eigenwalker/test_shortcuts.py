@@ -2,6 +2,7 @@
 
 import pickle
 from copy import copy
+from threading import current_thread
 
 import numpy as np
 import pytest
@@ -17,6 +18,7 @@ from gaitstyle.eigenwalker.likelihood import gallery
 from gaitstyle.eigenwalker.likelihood.bounds import Ceilings
 from gaitstyle.eigenwalker.likelihood.evidence import WalkLikelihood
 from gaitstyle.eigenwalker.likelihood.precision import Directions, Precision
+from gaitstyle.eigenwalker.likelihood.ratios import Scorer
 from gaitstyle.eigenwalker.prior import remembered
 
 
@@ -177,3 +179,26 @@ def test_more_walks_of_enrolled_people_do_not_go_over_their_earlier_ones(
     assert len(steps.gallery_.sums) <= 3
     assert bool(recalled) == (n_people > 3)
     assert not steps.remove(1).gallery_.sums
+
+
+def test_many_galleries_share_the_threads_and_score_as_each_does_alone(model, filmed, monkeypatch):
+    cycles, ids = filmed
+    galleries = [gs.GaitIdentifier(model).fit(cycles[i : i + 3], ids[i : i + 3]) for i in range(4)]
+    expected = [each.decision_function(cycles) for each in galleries]
+    threads, score = set(), Scorer._score
+    monkeypatch.setattr(
+        Scorer, "_score", lambda *a, **k: threads.add(current_thread()) or score(*a, **k)
+    )
+    with threadpool_limits(2):
+        found = gs.eigenwalker.score_galleries(galleries, cycles)
+    np.testing.assert_allclose(np.hstack(found), np.hstack(expected))
+    assert len(threads) <= 2
+
+
+def test_a_gallery_adapts_alike_on_any_number_of_threads(filmed):
+    traits = []
+    for n_threads in (1, 2):
+        with threadpool_limits(n_threads):
+            identifier = gs.GaitIdentifier().fit(filmed[0][:7], filmed[1][:7])
+        traits.append(identifier.gallery_.people.traits)
+    np.testing.assert_array_equal(*traits)

@@ -1,8 +1,7 @@
 """The scores of the same probes in several galleries at once."""
 
-from collections.abc import Iterator, Sequence
-from itertools import repeat, tee
-from typing import Literal
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, Literal
 
 import numpy as np
 
@@ -16,6 +15,7 @@ from gaitstyle.core import (
     check_choice,
     one_blas_thread,
     take,
+    thread_stream,
 )
 from gaitstyle.eigenwalker.enrolment import adapts, read_to_match
 from gaitstyle.eigenwalker.identifier import GaitIdentifier
@@ -26,7 +26,7 @@ from gaitstyle.eigenwalker.likelihood.evidence import (
     to_judge,
 )
 from gaitstyle.eigenwalker.likelihood.gallery import MOST_GROUPS
-from gaitstyle.eigenwalker.likelihood.ratios import all_pair_ratios, log_odds
+from gaitstyle.eigenwalker.likelihood.ratios import all_pair_ratios, in_batches, log_odds
 from gaitstyle.eigenwalker.model import EigenwalkerModel
 
 
@@ -64,11 +64,13 @@ def score_galleries(
     ):
         return [score_galleries([each], X, unit=unit)[0] for each in identifiers]
     probes = first.gallery_.describe(walkers)
-    copies = tee(probes, len(identifiers)) if isinstance(probes, Iterator) else repeat(probes)
-    streams = [each.gallery_.scores(own) for each, own in zip(identifiers, copies, strict=False)]
-    # In step, so that no probe's description waits in memory.
-    rows = list(zip(*streams, strict=True))
-    tables = map(np.array, zip(*rows, strict=True))
+    # Signatures come all at once. Evidence is large, so all galleries score a batch of it in turn.
+    batches = in_batches(probes) if isinstance(probes, Iterator) else iter([probes])
+
+    def score(batch: Iterable[Any]) -> list[Floats]:
+        return [np.array(list(each.gallery_.scores(batch))) for each in identifiers]
+
+    tables = map(np.concatenate, zip(*thread_stream(score, batches), strict=True))
     return [each._trust() * scores for each, scores in zip(identifiers, tables, strict=True)]
 
 

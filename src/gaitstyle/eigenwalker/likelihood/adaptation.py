@@ -5,13 +5,14 @@ The population as it was is the prior, so what no walk shows stays.
 """
 
 from collections.abc import Sequence
+from functools import partial
 from math import ceil
 from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import block_diag
 
-from gaitstyle.core import Floats, Ints
+from gaitstyle.core import Floats, Ints, take, thread_stream
 from gaitstyle.eigenwalker.likelihood import variation
 from gaitstyle.eigenwalker.likelihood.measurement import N_CLUES, Measurement, by_posture
 from gaitstyle.eigenwalker.likelihood.population import recentring
@@ -36,6 +37,15 @@ class _Expected(NamedTuple):
 
     people: Floats  # the covariance of the people's mean walks
     repeats: Floats  # the covariance of ε, in people who have several walks
+
+
+class _Person(NamedTuple):
+    """One person's mean walk and the ε of each walk, with the covariances that they leave open."""
+
+    mean_walk: Floats
+    mean_doubt: Floats
+    errors: Floats
+    errors_doubt: Floats | float  # summed over the walks; not needed for a single one
 
 
 def adapt(prior: Setup, walks: Sequence[Measurement], people: Ints, learned: bool = False) -> Setup:
@@ -113,9 +123,10 @@ def _centred_on(setup: Setup, walks: Sequence[Measurement], counts: Ints) -> Set
     prior = block_diag(even + _UNEVEN * odd, odd + _UNEVEN * even, _UNEVEN * (even + odd))
 
     precision, information = np.zeros_like(prior), np.zeros(len(prior))
-    for walk, count in zip(walks, counts, strict=True):
-        white = walk.with_noise(setup.between + setup.within)
-        terms = np.append(1, walk.facing)
+    total = setup.between + setup.within
+    whitened = thread_stream(lambda walk: walk.with_noise(total), iter(walks))
+    for white, count in zip(whitened, counts, strict=True):
+        terms = np.append(1, white.facing)
         weight = count**-0.5  # One person's walks are worth more than one, and less than all.
         precision += np.kron(weight * np.outer(terms, terms), white.matrix.T @ white.matrix)
         information += np.kron(
@@ -127,31 +138,41 @@ def _centred_on(setup: Setup, walks: Sequence[Measurement], counts: Ints) -> Set
 
 
 def _expect(setup: Setup, walks: Sequence[Measurement], people: Ints) -> _Expected:
-    """Take the expectation step. A person's walks are given their mean precision K."""
-    _, mean, bias, between, within = setup
-    identity = np.eye(len(mean))
+    """Take the expectation step."""
     mean_walks, errors = [], []
-    people_doubt, errors_doubt = np.zeros((2, *identity.shape))
-    for person in range(people.max() + 1):
-        own = [walks[i].with_noise(within) for i in np.flatnonzero(people == person).tolist()]
-        pulls = np.array([walk.residual(mean, bias) @ walk.matrix for walk in own])
-        precision = sum(walk.matrix.T @ walk.matrix for walk in own)
-        doubt = np.linalg.solve(identity + between @ precision, between)  # of the person
-        personal = doubt @ pulls.sum(axis=0)
-        explained = np.array([walk.matrix @ personal @ walk.matrix for walk in own])
-        own_errors = (pulls - explained) @ within
-        mean_walks.append(personal + own_errors.mean(axis=0))
-
-        gain = within @ precision / len(own)  # W K: how much of a deviation is put down to ε
-        unseen = within - gain @ within
-        people_doubt += (identity - gain) @ doubt @ (identity - gain).T + unseen / len(own)
-        if len(own) > 1:
-            errors += list(own_errors)
-            errors_doubt += len(own) * (unseen + gain @ doubt @ gain.T)
+    people_doubt, errors_doubt = np.zeros((2, *setup.within.shape))
+    by_person = (take(walks, np.flatnonzero(people == one)) for one in range(people.max() + 1))
+    for person in thread_stream(partial(_expect_person, setup), by_person):
+        mean_walks.append(person.mean_walk)
+        people_doubt += person.mean_doubt
+        if len(person.errors) > 1:
+            errors += list(person.errors)
+            errors_doubt += person.errors_doubt
     return _Expected(
         (_robust_scatter(np.array(mean_walks)) + people_doubt) / len(mean_walks),
-        (_robust_scatter(np.array(errors)) + errors_doubt) / len(errors) if errors else within,
+        (_robust_scatter(np.array(errors)) + errors_doubt) / len(errors)
+        if errors
+        else setup.within,
     )
+
+
+def _expect_person(setup: Setup, walks: Sequence[Measurement]) -> _Person:
+    """Return what one person's walks say; each is given their mean precision K."""
+    _, mean, bias, between, within = setup
+    identity = np.eye(len(mean))
+    own = [walk.with_noise(within) for walk in walks]
+    pulls = np.array([walk.residual(mean, bias) @ walk.matrix for walk in own])
+    precision = sum(walk.matrix.T @ walk.matrix for walk in own)
+    doubt = np.linalg.solve(identity + between @ precision, between)  # of the person
+    personal = doubt @ pulls.sum(axis=0)
+    explained = np.array([walk.matrix @ personal @ walk.matrix for walk in own])
+    errors = (pulls - explained) @ within
+
+    gain = within @ precision / len(own)  # W K: how much of a deviation is put down to ε
+    unseen = within - gain @ within
+    mean_doubt = (identity - gain) @ doubt @ (identity - gain).T + unseen / len(own)
+    errors_doubt = len(own) * (unseen + gain @ doubt @ gain.T) if len(own) > 1 else 0.0
+    return _Person(personal + errors.mean(axis=0), mean_doubt, errors, errors_doubt)
 
 
 def _robust_scatter(rows: Floats) -> Floats:

@@ -17,14 +17,14 @@ precision P of several walks simply add.
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import compress
 from math import ceil
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from gaitstyle.core import Bools, Cycle, Floats, Ints
+from gaitstyle.core import Bools, Cycle, Floats, Ints, take, thread_map
 from gaitstyle.eigenwalker import pose
 from gaitstyle.eigenwalker.cholesky import cholesky, invert_root, solve_with_root
 from gaitstyle.eigenwalker.fitting import fit_groups
@@ -291,7 +291,8 @@ def adapted(
 ) -> Setup:
     """Return the `prior` adapted to these walks, or to a sample of many; see :func:`adapt`."""
     rows, people = sample_of(people)
-    return adapt(prior, [measure(model, walks[row]) for row in rows], people, learned)
+    measured = thread_map(partial(measure, model), take(walks, rows))
+    return adapt(prior, measured, people, learned)
 
 
 def plus_prior(precision: Floats) -> Floats:

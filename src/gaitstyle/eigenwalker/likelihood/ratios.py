@@ -88,6 +88,13 @@ def pair_ratio(first: Evidence, second: Evidence) -> float:
     return together - sum(_alone(walk.information, walk.precision) for walk in (first, second))
 
 
+def in_batches(probes: Iterable[Evidence]) -> Iterator[list[Evidence]]:
+    """Yield the `probes` in lists of as many as are scored together."""
+    remaining = iter(probes)
+    while batch := list(islice(remaining, _PROBES_AT_ONCE)):
+        yield batch
+
+
 class Scorer:
     """Scores probes against a set of people, whose own part of the work is done once.
 
@@ -123,8 +130,7 @@ class Scorer:
         """
         if n_best is not None and len(self.unshared) <= _WORTH_BOUNDING * n_best:
             n_best = None
-        remaining = iter(probes)
-        batches = iter(lambda: list(islice(remaining, _PROBES_AT_ONCE)), [])
+        batches = in_batches(probes)
         # A batch is scored in few and long calls of NumPy, while the next one is described.
         return chain.from_iterable(thread_stream(partial(self._score, n_best=n_best), batches))
 
