@@ -102,3 +102,24 @@ def test_a_mended_origin_leaves_no_trace():
     sway = np.random.default_rng(0).normal(0, 5, (len(X), 1, 1, 3))
     first, last = (X + sway + np.eye(len(X))[i][:, None, None, None] * 900 for i in (0, -1))
     np.testing.assert_allclose(checked(first).positions, checked(last).positions, atol=1e-9)
+
+
+@pytest.mark.parametrize("n_dims", [2, 3])
+def test_an_origin_that_is_off_by_a_hand_does_not_count_as_style(n_dims):
+    cycles, people = gs.datasets.make_walkers(20)
+    clean = np.array([(c if n_dims == 3 else c.project(60)).positions for c in cycles])
+    angles = np.arange(len(clean))[:, None, None, None] + np.arange(n_dims) * np.pi / 2
+    moved = clean + 100 * np.cos(angles)
+    scores = [
+        gs.ExpressiveClassifier()
+        .fit([cycles[0].replace(positions=one) for one in training], people["sex"])
+        .decision_function(test)
+        for training in (clean, moved)
+        for test in (clean, moved)
+    ]
+    np.testing.assert_allclose(scores[1:], [scores[0]] * 3, atol=1e-3)
+
+
+def test_a_model_with_its_origin_on_the_floor_keeps_each_walkers_height():
+    on_floor = X - X[..., 2].min(axis=(1, 2))[:, None, None, None] * [0, 0, 1]
+    np.testing.assert_array_equal(checked(on_floor, on_floor.mean(axis=0)).positions, on_floor)

@@ -38,7 +38,8 @@ _MOST_SIZE_RATIO = 5  # of a tall adult to a toddler, with room to spare
 _FEWEST_FOR_A_SHAPE = 6  # joints; fewer match by chance
 _SAME_SHAPE = 0.9  # the correlation of two postures, at their best turn
 _MOST_TURN = np.radians(45)
-_MOST_SHIFT = 0.5  # of the hips from their usual place, in body sizes
+_AT_ORIGIN = 0.05  # the hips' distance from it, in body sizes; preprocessed walks: under 0.01
+_MOST_SHIFT = 0.5  # the same, from their usual place in a model that has another origin
 _MM_PER_METRE = 1000.0
 
 
@@ -56,7 +57,7 @@ def check_body(
 
     - Axes: a 3-D walker with y up, another heading or left-handed axes is turned to x forward,
       y left and z up. An image whose y points down is flipped.
-    - Origin: hips that are far from the origin, or from those of `reference`, are moved there.
+    - Origin: hips that are off the origin, or off those of `reference`, are moved there.
     - Size: without a `reference`, 3-D "mm" that no human fits becomes the unit None. With one,
       metres become mm, and any other size that is far from its own is refused. Pixels have no
       size to check.
@@ -114,16 +115,31 @@ def check_body(
     if one_unit and reference is None and batch.unit is None and is_body.any():
         _check_alike(postures[is_body], postures[is_body][0], True, rows[is_body])
 
+    shifts = _origin_shifts(postures, None if reference is None else usual, names, is_body)
+    if shifts.any():
+        positions = positions - shifts[:, None, None]
+    return batch._replace(positions=positions)
+
+
+def _origin_shifts(
+    postures: Floats, usual: Floats | None, names: Sequence[str], is_body: Bools
+) -> Floats:
+    """Return how far each walker must move back to have its hips in place; 0 if they are."""
     origin = ("pelvis",) if "pelvis" in names else ("left_hip", "right_hip")
     hips = [i for i, name in enumerate(names) if name in origin]
-    offsets = postures if reference is None else postures - usual
-    shifts = offsets[:, hips].sum(axis=1) / max(len(hips), 1)
-    astray = is_body & (np.linalg.norm(shifts, axis=1) > _MOST_SHIFT * body_size(postures))
-    if astray.any():
-        # In training all are moved alike, or a model could tell which ones were.
-        moves = is_body if reference is None else astray
-        positions = positions - np.where(moves[:, None], shifts, 0)[:, None, None]
-    return batch._replace(positions=positions)
+    if not hips:
+        return np.zeros_like(postures[:, 0])
+    shifts, limit = postures[:, hips].mean(axis=1), _AT_ORIGIN
+    if usual is not None:
+        place = usual[hips].mean(axis=0)
+        shifts = shifts - place
+        # A saved model may have its origin on the floor, and read a body's height from the hips.
+        if np.linalg.norm(place) > _AT_ORIGIN * body_size(usual):
+            limit = _MOST_SHIFT
+    astray = is_body & (np.linalg.norm(shifts, axis=1) > limit * body_size(postures))
+    # In training all are moved alike, or a model could tell which ones were.
+    moves = is_body if usual is None and astray.any() else astray
+    return np.where(moves[:, None], shifts, 0)
 
 
 def _check_alike(postures: Floats, other: Floats, same_size: bool, rows: Ints) -> None:

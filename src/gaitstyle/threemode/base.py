@@ -72,12 +72,13 @@ class WalkerEstimator(Saveable, BaseEstimator):
                 + _UNIT_ADVICE
             )
         batch = check_body(given._replace(unit=self.unit_), self.mean_, one_unit=True)
-        was_moved = batch.positions is not given.positions
-        if was_moved and n_dims == 2 and self.unit_ == "mm" and given.unit != "mm":
-            raise InputError(
-                "X holds image coordinates, whose scale is unknown, but the model was fitted on "
-                f"millimetres. Make them cycles with unit='px'. {_UNIT_ADVICE}"
-            )
+        if n_dims == 2 and self.unit_ == "mm" and given.unit != "mm":
+            half_a_body = body_size(self.mean_.mean(axis=0)) / 2
+            if (np.abs(batch.positions - given.positions) > half_a_body).any():
+                raise InputError(
+                    "X holds image coordinates, whose scale is unknown, but the model was fitted "
+                    f"on millimetres. Make them cycles with unit='px'. {_UNIT_ADVICE}"
+                )
         return _without_camera(batch).positions
 
     def _table(self, X: Any, reset: bool) -> Batch:
