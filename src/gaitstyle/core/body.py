@@ -101,10 +101,12 @@ def check_body(
     if batch.unit == "px":
         return batch._replace(positions=positions)
 
+    sizes = body_size(postures)
     if reference is not None:
-        factors = _unit_factors(batch, postures, usual, is_body, rows)
+        expected = body_size(np.where(np.isnan(postures), np.nan, usual))
+        factors = _unit_factors(batch, sizes / np.where(expected, expected, np.nan), is_body, rows)
         if (factors != 1).any():
-            postures = postures * factors[:, None, None]
+            sizes, postures = sizes * factors, postures * factors[:, None, None]
             positions = positions * factors[:, None, None, None]
     elif (
         batch.unit == "mm"
@@ -115,28 +117,25 @@ def check_body(
     if one_unit and reference is None and batch.unit is None and is_body.any():
         _check_alike(postures[is_body], postures[is_body][0], True, rows[is_body])
 
-    shifts = _origin_shifts(postures, None if reference is None else usual, names, is_body)
+    shifts = _origin_shifts(postures, sizes, None if reference is None else usual, names, is_body)
     if shifts.any():
         positions = positions - shifts[:, None, None]
     return batch._replace(positions=positions)
 
 
 def _origin_shifts(
-    postures: Floats, usual: Floats | None, names: Sequence[str], is_body: Bools
+    postures: Floats, sizes: Floats, usual: Floats | None, names: Sequence[str], is_body: Bools
 ) -> Floats:
     """Return how far each walker must move back to have its hips in place; 0 if they are."""
     origin = ("pelvis",) if "pelvis" in names else ("left_hip", "right_hip")
     hips = [i for i, name in enumerate(names) if name in origin]
     if not hips:
         return np.zeros_like(postures[:, 0])
-    shifts, limit = postures[:, hips].mean(axis=1), _AT_ORIGIN
-    if usual is not None:
-        place = usual[hips].mean(axis=0)
-        shifts = shifts - place
-        # A saved model may have its origin on the floor, and read a body's height from the hips.
-        if np.linalg.norm(place) > _AT_ORIGIN * body_size(usual):
-            limit = _MOST_SHIFT
-    astray = is_body & (np.linalg.norm(shifts, axis=1) > limit * body_size(postures))
+    place = np.zeros(postures.shape[2]) if usual is None else usual[hips].sum(axis=0) / len(hips)
+    shifts = postures[:, hips].sum(axis=1) / len(hips) - place
+    # A saved model may have its origin on the floor, and read a body's height from the hips.
+    limits = np.where(np.linalg.norm(place) > _AT_ORIGIN * sizes, _MOST_SHIFT, _AT_ORIGIN)
+    astray = is_body & (np.linalg.norm(shifts, axis=1) > limits * sizes)
     # In training all are moved alike, or a model could tell which ones were.
     moves = is_body if usual is None and astray.any() else astray
     return np.where(moves[:, None], shifts, 0)
@@ -277,13 +276,9 @@ def _in_millimetres(up: Floats, rows: Ints) -> bool:
     return bool(human.all())
 
 
-def _unit_factors(
-    batch: Batch, postures: Floats, usual: Floats, is_body: Bools, rows: Ints
-) -> Floats:
-    """Return what takes each walker to the unit of the `usual` posture; refuse where unknown."""
-    expected = body_size(np.where(np.isnan(postures), np.nan, usual))
-    ratios = body_size(postures) / np.where(expected, expected, np.nan)
-    least = _SIZE_RATIOS[0] * np.where(is_body | (postures.shape[2] == 3), 1, _FROM_ABOVE)
+def _unit_factors(batch: Batch, ratios: Floats, is_body: Bools, rows: Ints) -> Floats:
+    """Return what takes walkers of these size `ratios` to the model's unit; refuse if unknown."""
+    least = _SIZE_RATIOS[0] * np.where(is_body | (batch.positions.shape[3] == 3), 1, _FROM_ABOVE)
     in_metres = is_body & (batch.unit == "mm") & (ratios * _MM_PER_METRE < _SIZE_RATIOS[1])
     factors = np.where(in_metres, _MM_PER_METRE, 1.0)
     slack = np.where(batch.from_array & ~is_body, _ARRAY_SLACK, 1)
