@@ -12,7 +12,7 @@ from sklearn.svm import SVC
 import gaitstyle as gs
 from gaitstyle import evaluation
 from gaitstyle.core import InputError, opposite
-from gaitstyle.measures import measures_of
+from gaitstyle.measures import measures_of, summary
 from gaitstyle.threemode.methods.discriminant import time_basis
 from gaitstyle.threemode.methods.mirror import Mirror
 
@@ -183,3 +183,36 @@ def test_what_cannot_work_says_so(cycles):
     ]:
         with pytest.raises(InputError, match=message):
             call()
+
+
+@pytest.mark.parametrize("axes", [[1, 2, 0], [1, 0, 2]], ids=["y up", "left-handed"])
+def test_a_cycle_on_other_axes_has_the_same_angles_and_lengths(cycles, axes):
+    turned = [cycle.replace(positions=cycle.positions[..., axes]) for cycle in cycles[:4]]
+    features = gs.GaitFeatures(["angles", "stride_length"]).fit(cycles[:4])
+    np.testing.assert_allclose(features.transform(turned), features.transform(cycles[:4]))
+    np.testing.assert_allclose(gs.joint_angles(turned[0]), gs.joint_angles(cycles[0]))
+
+
+def test_metres_are_not_reported_as_mm_and_a_gap_or_a_tilt_is_told(cycles):
+    positions = cycles[0].positions.copy()
+    in_metres = measures_of(cycles[0].replace(positions=positions / 1000))
+    assert np.isnan(in_metres.parameters["stride_length"])
+    c = np.sqrt(0.5)
+    with pytest.raises(InputError, match="A cycle stands along none"):
+        measures_of(cycles[0].replace(positions=positions @ [[c, 0, c], [0, 1, 0], [-c, 0, c]]))
+    positions[3, gs.JOINTS.index("left_ankle")] = np.nan
+    knee = gs.joint_angles(cycles[0].replace(positions=positions))["left_knee_flexion"]
+    assert np.flatnonzero(knee.isna()).tolist() == [3]
+
+
+@pytest.mark.parametrize("in_pipeline", [False, True])
+@pytest.mark.parametrize("as_array", [False, True])
+def test_an_evaluation_measures_each_walk_once(cycles, monkeypatch, in_pipeline, as_array):
+    X = np.array([cycle.positions for cycle in cycles[:12]])
+    X[:, :, gs.JOINTS.index("left_wrist")] = np.nan
+    X = X if as_array else [gs.Cycle(positions, gs.JOINTS) for positions in X]
+    model = make_pipeline(gs.GaitFeatures(), SVC()) if in_pipeline else on("angles")
+    measured, walk_of_cycle = [], summary.walk_of_cycle
+    monkeypatch.setattr(summary, "walk_of_cycle", lambda c: measured.append(c) or walk_of_cycle(c))
+    evaluation.evaluate_style(X, Y[:12], range(12), estimator=model, **QUICK)
+    assert len(measured) == 12

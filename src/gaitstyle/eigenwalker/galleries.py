@@ -102,9 +102,10 @@ def score_rounds(
     array([0, 1, 2])
     """
     galleries = [np.flatnonzero(chosen) for chosen in rounds]
+    is_adapted = matching == "likelihood" and adapts(model, cycles)
     is_pairwise = (
         matching == "likelihood"
-        and not adapts(model, cycles)
+        and not is_adapted
         and all(len(set(people[rows])) == len(rows) <= MOST_GROUPS for rows in galleries)
     )
     pays = len(cycles) <= 2 * sum(map(len, galleries))  # Else the rounds need fewer than all pairs.
@@ -114,6 +115,9 @@ def score_rounds(
     identifiers = [
         GaitIdentifier(model, matching).fit(take(cycles, rows), people[rows]) for rows in galleries
     ]
+    if is_adapted:  # Each has a model of its own, so they can share no work on the probes.
+        probes = (take(cycles, np.flatnonzero(~chosen)) for chosen in rounds)
+        return [each.decision_function(own) for each, own in zip(identifiers, probes, strict=True)]
     scores = score_galleries(identifiers, cycles)
     return [matrix[~chosen] for matrix, chosen in zip(scores, rounds, strict=True)]
 

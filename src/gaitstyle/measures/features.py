@@ -142,7 +142,8 @@ class GaitFeatures(TransformerMixin, Saveable, BaseEstimator):
                 f"Sample {number} is {cycle.n_dims}-D where {self.n_dims_}-D is needed: their "
                 "measures would differ by the method alone. Keep one kind."
             )
-        return as_cycle(cycle, f"Sample {number}")
+        as_cycle(cycle, f"Sample {number}")
+        return cycle  # Not that copy, since a cycle's measures are remembered by its identity.
 
     def _trajectories(self, X: CyclesLike) -> dict[str, Floats]:
         if self.trajectories_ is None:

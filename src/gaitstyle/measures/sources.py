@@ -8,12 +8,15 @@ import numpy as np
 
 from gaitstyle.core import (
     USUAL_STRIDE_TIME,
+    Batch,
     Bools,
     Cycle,
     Floats,
+    InputError,
     Recording,
     SkeletonError,
     Unit,
+    check_body,
     resample,
 )
 from gaitstyle.measures.walk import PELVIS_FRONT, SIDES, UP, Walk, known_mean, known_median
@@ -176,6 +179,7 @@ def first_period(walk: Walk, analysis: GaitAnalysis) -> tuple[Walk, float]:
 
 def walk_of_cycle(cycle: Cycle) -> Walk:
     """Return a cycle, repeated on the spot, with a stride of each foot."""
+    cycle = _on_standard_axes(cycle)
     seen = ~np.isnan(cycle.positions).all(axis=(0, 2))
     points = {name: cycle.point(name) for name in np.array(cycle.names)[seen]}
     hips = [points[f"{side}_hip"] for side in SIDES if f"{side}_hip" in points]
@@ -192,6 +196,19 @@ def walk_of_cycle(cycle: Cycle) -> Walk:
         return walk if is_side_view else replace(walk, unseen=unseen | _FROM_THE_SIDE)
     forward = np.tile([1.0, 0, 0], (walk.joints.n_frames, 1))
     return replace(walk, steps=walk.steps._replace(forward=forward))
+
+
+def _on_standard_axes(cycle: Cycle) -> Cycle:
+    """Return the cycle with x forward and z up, and with the unit None if "mm" fits no human."""
+    given = Batch(cycle.positions[None], cycle.names, cycle.unit, np.full(1, np.nan), False)
+    try:
+        checked = check_body(given)
+    except InputError:  # Its message numbers the samples of a batch.
+        raise InputError(
+            "A cycle stands along none of its axes, so it cannot be measured. Pass its Recording "
+            "through GaitPreprocessor, which turns a walker upright."
+        ) from None
+    return cycle.replace(positions=checked.positions[0], unit=checked.unit)
 
 
 def _flanks_apart(walk: Walk) -> float:

@@ -229,7 +229,7 @@ def evaluate_style(
     >>> result.unadjusted.p_value < 0.05 < result.p_value
     True
     """
-    data = labelled(X, y, groups, sample_weight)
+    data = fitting.measured_once(labelled(X, y, groups, sample_weight), estimator)
     if covariates is None:
         return evaluate(data, estimator, cv, n_permutations, n_jobs, random_state)
 

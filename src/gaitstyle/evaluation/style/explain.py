@@ -156,7 +156,7 @@ def trajectory_importance(
     ...
     """
     check_count("n_resamples", n_resamples)
-    data = labelled(X, y, groups, sample_weight)
+    data = fitting.measured_once(labelled(X, y, groups, sample_weight), estimator)
     estimator = fitting.estimator_for(data, estimator)
     _unwrap_expressive(estimator)
     model = unwrap(fitting.fit_by_person(estimator, data)).last

@@ -11,7 +11,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 from sklearn.utils.validation import has_fit_parameter
 
-from gaitstyle.core import AXES, Bools, GaitError, InputError, Ints, parallel_map, unwrap
+from gaitstyle.core import AXES, Bools, GaitError, InputError, Ints, as_cycles, parallel_map, unwrap
 from gaitstyle.evaluation.style.adjustment import adjusted, is_ours
 from gaitstyle.evaluation.style.labelled import Labelled, is_graded
 from gaitstyle.measures import GaitFeatures
@@ -69,6 +69,13 @@ def fit_by_person(estimator: BaseEstimator, data: Labelled) -> Any:
                 f"{type(last).__name__} needs a table, not cycles. Put "
                 "threemode.FourierFeatures() before it in a Pipeline."
             ) from None
+
+
+def measured_once(data: Labelled, estimator: BaseEstimator | None) -> Labelled:
+    """Turn an array for :class:`GaitFeatures` into cycles, whose measures serve all folds."""
+    transformers, last, _ = unwrap(estimator)
+    first = transformers[0] if transformers else getattr(last, "features", None)
+    return data._replace(X=as_cycles(data.X)) if isinstance(first, GaitFeatures) else data
 
 
 def with_features_of(model: BaseEstimator, estimator: BaseEstimator) -> BaseEstimator:
