@@ -25,7 +25,9 @@ def invert_root(root: Floats) -> Floats:
 
 
 def whiten(root: Floats, matrix: Floats) -> Floats:
-    """Return L⁻¹ `matrix`, for a factor L from :func:`cholesky`."""
+    """Return L⁻¹ `matrix`, for a factor L from :func:`cholesky` or from NumPy."""
+    if root.flags.c_contiguous:  # NumPy's is Lᵀ in LAPACK's order, which saves a copy.
+        return blas.dtrsm(1.0, root.T, matrix.T, side=1, lower=0).T
     return blas.dtrsm(1.0, root, matrix.T, side=1, lower=1, trans_a=1).T
 
 

@@ -51,9 +51,8 @@ def log_odds(model: EigenwalkerModel, ratios: Floats, of_clips: bool) -> Floats:
     return np.maximum(odds, sure * np.arcsinh(odds / sure))
 
 
-def log_evidence(posterior: Floats, information: Floats) -> Floats:
-    """Return L(a, P) for each row a of `information`, given I + P, which is overwritten."""
-    root = cholesky(posterior)
+def log_evidence(root: Floats, information: Floats) -> Floats:
+    """Return L(a, P) for each row a of `information`, given Cholesky's factor of I + P."""
     white = whiten(root, information.T).T
     return np.vecdot(white, white) / 2 - np.log(root.diagonal()).sum()
 
@@ -79,7 +78,7 @@ def log_evidences(posteriors: Floats, information: Floats, extra: Floats | float
 
 def _alone(information: Floats, precision: Floats) -> float:
     """Return L(a, P)."""
-    return float(log_evidence(plus_prior(precision), information[None])[0])
+    return float(log_evidence(cholesky(plus_prior(precision)), information[None])[0])
 
 
 def pair_ratio(first: Evidence, second: Evidence) -> float:
@@ -117,7 +116,7 @@ class Scorer:
             rows = np.flatnonzero(groups == group)
             for part in chunks(len(rows), n_traits, in_cache=True) if len(rows) > 1 else []:
                 information = (traits[rows[part]] - self.origin) @ posterior + self.origin
-                alone = log_evidence(posterior.copy(), information)
+                alone = log_evidence(cholesky(posterior.copy()), information)
                 self.blocks.append((rows[part], posterior, information, alone))
         self.unshared = np.flatnonzero(np.bincount(groups)[groups] == 1)
         own = posteriors[groups[self.unshared]]
@@ -143,8 +142,10 @@ class Scorer:
         else:
             found[:, self.unshared] = self.singles.best(shown, precisions, n_best)
         for rows, posterior, information, alone in self.blocks:
-            for scores, a, P in zip(found, shown, precisions, strict=True):
-                scores[rows] = log_evidence(posterior + P, information + a) - alone
+            # Unlike LAPACK's, NumPy's factorisation lets other threads run meanwhile.
+            roots = np.linalg.cholesky((posterior + precisions).mT)
+            for scores, a, root in zip(found, shown, roots, strict=True):
+                scores[rows] = log_evidence(root, information + a) - alone
         return found - log_evidences(precisions, shown, np.eye(len(self.origin)))[:, None]
 
 
