@@ -123,3 +123,22 @@ def test_an_origin_that_is_off_by_a_hand_does_not_count_as_style(n_dims):
 def test_a_model_with_its_origin_on_the_floor_keeps_each_walkers_height():
     on_floor = X - X[..., 2].min(axis=(1, 2))[:, None, None, None] * [0, 0, 1]
     np.testing.assert_array_equal(checked(on_floor, on_floor.mean(axis=0)).positions, on_floor)
+
+
+@pytest.mark.parametrize("offset", [30, 900])
+def test_a_walker_without_a_pelvis_is_kept_and_moved_by_its_hips_if_far_off(offset):
+    lacking = X.copy()
+    lacking[0, :, gs.JOINTS.index("pelvis")] = np.nan
+    for reference in (None, MEAN):
+        found = checked(lacking + np.array([0, 0, offset]), reference).positions
+        np.testing.assert_allclose(found[1:], X[1:], atol=1e-6)
+        np.testing.assert_allclose(found[0], lacking[0], atol=100)
+
+
+def test_hips_are_not_taken_for_the_origin_unless_training_put_them_there():
+    names = [name for name in gs.JOINTS if name.startswith("left_")]
+    left = stack_cycles([gs.Cycle(one, gs.JOINTS).select(names) for one in X])
+    for reference in (None, left.positions.mean(axis=0)):
+        assert check_body(left, reference).positions is left.positions
+    centred = check_body(left._replace(positions=left.positions + 900)).positions
+    np.testing.assert_allclose(check_body(left, centred.mean(axis=0)).positions, centred, atol=1e-9)

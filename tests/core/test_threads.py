@@ -38,3 +38,13 @@ def test_the_limit_is_lifted_by_another_thread_than_set_it():
             other_thread.submit(first.__exit__, None, None, None).result()
             assert threads() <= {1}
         assert threads() == before
+
+
+def test_work_that_threads_would_share_is_also_done_at_exit():
+    script = """
+import atexit
+from gaitstyle.core import thread_map
+thread_map(abs, [-1, -2])
+atexit.register(lambda: print(thread_map(abs, [-1, -2])))
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "[1, 2]"

@@ -202,3 +202,25 @@ def test_a_gallery_adapts_alike_on_any_number_of_threads(filmed):
             identifier = gs.GaitIdentifier().fit(filmed[0][:7], filmed[1][:7])
         traits.append(identifier.gallery_.people.traits)
     np.testing.assert_array_equal(*traits)
+
+
+def test_a_removal_stands_though_a_reader_was_adapting_meanwhile(walkers, monkeypatch):
+    cycles, ids = walkers[0][:8:2], walkers[1][:8:2]
+    identifier, adapt = gs.GaitIdentifier().fit(cycles, ids).remove(ids[0]), Enrolled.adapted_model
+
+    def interrupted(enrolled):
+        monkeypatch.undo()
+        identifier.remove(ids[1])  # as another thread might
+        return adapt(enrolled)
+
+    monkeypatch.setattr(Enrolled, "adapted_model", interrupted)
+    assert identifier.model_
+    assert list(identifier.classes_) == list(identifier.gallery_.ids) == list(ids[2:])
+
+
+def test_a_refit_leaves_nothing_of_the_model_before(walkers):
+    model = gs.EigenwalkerModel().fit(walkers[0][:6])
+    model.fit_views([walkers[0][7].project(60, 10)])
+    assert remembered.cache_info().currsize
+    model.fit(walkers[0][2:6])
+    assert not remembered.cache_info().currsize

@@ -38,8 +38,10 @@ _MOST_SIZE_RATIO = 5  # of a tall adult to a toddler, with room to spare
 _FEWEST_FOR_A_SHAPE = 6  # joints; fewer match by chance
 _SAME_SHAPE = 0.9  # the correlation of two postures, at their best turn
 _MOST_TURN = np.radians(45)
-_AT_ORIGIN = 0.05  # the hips' distance from it, in body sizes; preprocessed walks: under 0.01
-_MOST_SHIFT = 0.5  # the same, from their usual place in a model that has another origin
+_AT_ORIGIN = 0.05  # the pelvis's distance from it, in body sizes; preprocessed walks: under 0.01
+_MOST_SHIFT = 0.5  # of hips whose place is known only roughly, in body sizes
+_ROUNDING = 1e-6
+_HIPS = ("left_hip", "right_hip")
 _MM_PER_METRE = 1000.0
 
 
@@ -127,18 +129,27 @@ def _origin_shifts(
     postures: Floats, sizes: Floats, usual: Floats | None, names: Sequence[str], is_body: Bools
 ) -> Floats:
     """Return how far each walker must move back to have its hips in place; 0 if they are."""
-    origin = ("pelvis",) if "pelvis" in names else ("left_hip", "right_hip")
-    hips = [i for i, name in enumerate(names) if name in origin]
-    if not hips:
-        return np.zeros_like(postures[:, 0])
-    place = np.zeros(postures.shape[2]) if usual is None else usual[hips].sum(axis=0) / len(hips)
-    shifts = postures[:, hips].sum(axis=1) / len(hips) - place
-    # A saved model may have its origin on the floor, and read a body's height from the hips.
-    limits = np.where(np.linalg.norm(place) > _AT_ORIGIN * sizes, _MOST_SHIFT, _AT_ORIGIN)
-    astray = is_body & (np.linalg.norm(shifts, axis=1) > limits * sizes)
-    # In training all are moved alike, or a model could tell which ones were.
-    moves = is_body if usual is None and astray.any() else astray
+    origin = ("pelvis",) if "pelvis" in names else _HIPS
+    place = np.zeros(postures.shape[2]) if usual is None else _middle(usual, names, origin)
+    shifts = _middle(postures, names, origin) - place
+    unseen = np.isnan(shifts[:, 0])
+    # Only a pelvis is known to belong at the origin, or hips that training has put there. And a
+    # saved model may have its origin on the floor, and read a body's height from the hips.
+    tolerance = _AT_ORIGIN if "pelvis" in names else 0 if usual is None else _ROUNDING
+    is_exact = (np.linalg.norm(place) < tolerance * sizes) & ~unseen
+    if unseen.any():  # Without a pelvis, the hips show a gross shift.
+        shifts[unseen] = _middle(postures[unseen], names, _HIPS) - place
+    limits = np.where(is_exact, _AT_ORIGIN, _MOST_SHIFT) * sizes
+    moves = is_body & (np.linalg.norm(shifts, axis=1) > limits)
+    if usual is None and moves.any():  # All are moved alike, or a model could tell which ones were.
+        moves |= is_body & ~unseen
     return np.where(moves[:, None], shifts, 0)
+
+
+def _middle(postures: Floats, names: Sequence[str], joints: Sequence[str]) -> Floats:
+    """Return the mean of those `joints` that are among the `names`; NaN if none is."""
+    chosen = [i for i, name in enumerate(names) if name in joints]
+    return postures[..., chosen, :].sum(axis=-2) / (len(chosen) or np.nan)
 
 
 def _check_alike(postures: Floats, other: Floats, same_size: bool, rows: Ints) -> None:

@@ -91,10 +91,12 @@ def allowed_threads() -> int:
     """Return how many threads may share a call's work: as many as the caller allows BLAS.
 
     So ``OMP_NUM_THREADS`` and ``threadpoolctl`` limit them too. A worker thread or process gets
-    one, because whoever started it is already using the other cores.
+    one, because whoever started it is already using the other cores. So does a handler of
+    ``atexit``, since Python starts no pool once the main thread has ended.
     """
-    is_main_thread = threading.current_thread() is threading.main_thread()
-    if not is_main_thread or multiprocessing.parent_process():
+    main = threading.main_thread()
+    is_worker = threading.current_thread() is not main or multiprocessing.parent_process()
+    if is_worker or not main.is_alive():
         return 1
     with one_blas_thread(numpy_only=True):
         return min(_limit.n_allowed, _MOST_THREADS)

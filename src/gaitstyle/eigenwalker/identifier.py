@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from copy import copy
+from dataclasses import dataclass
+from functools import cached_property
 from math import ceil
 from typing import Any, Literal, Self
 
@@ -152,7 +154,8 @@ class GaitIdentifier(ClassifierMixin, UsesModel):
         if not hasattr(self, "classes_"):
             return self.fit(X, y, views)
         self._check_matching()
-        model = vars(self).get("_model_before") or self.model_
+        postponed = vars(self).get("_postponed")
+        model = (postponed and postponed.model_before) or self.model_
         walkers = read_to_match(model, X, views)
         ids = person_ids(X, "y", y, count_walkers(walkers))
         if (ids.dtype.kind == "U") != (self.classes_.dtype.kind == "U"):
@@ -175,7 +178,7 @@ class GaitIdentifier(ClassifierMixin, UsesModel):
         gone = self.classes_[self._columns(person_ids(None, "ids", wanted, len(wanted)))]
         remembered.cache_clear()  # It may hold the model that was adapted to them.
         if len(set(gone)) == len(self.classes_):
-            self._forget(*self._saved, "_model_before")
+            self._forget(*self._saved, "_postponed")
             return self
         if not self.enrolled_:
             return self._keep(self.gallery_.without(gone))
@@ -298,14 +301,15 @@ class GaitIdentifier(ClassifierMixin, UsesModel):
         return np.array([scores[column] > self.claim_threshold_ for scores, column in pairs])
 
     def __getattr__(self, name: str) -> Any:
-        if name in ("model_", "gallery_") and "_model_before" in vars(self) and self.enrolled_:
-            self._adapt(self.enrolled_, self.matching_)
+        if name in ("model_", "gallery_") and (postponed := vars(self).get("_postponed")):
+            return getattr(postponed.adapted, name)
         return object.__getattribute__(self, name)
 
     def _adapt_later(self, enrolled: Enrolled, model_before: EigenwalkerModel | None) -> Self:
         """Leave adapting until `__getattr__` is asked for its results, as changes may follow."""
+        self.enrolled_ = enrolled
+        self._postponed = _Postponed(enrolled, self.matching_, model_before)
         self._forget("model_", "gallery_")
-        self.enrolled_, self._model_before = enrolled, model_before
         return self._list(enrolled.ids)
 
     @one_blas_thread()
@@ -329,7 +333,7 @@ class GaitIdentifier(ClassifierMixin, UsesModel):
 
     def _keep(self, gallery: Matcher) -> Self:
         self.gallery_ = gallery
-        self._forget("_model_before")
+        self._forget("_postponed")
         return self._list(gallery.ids)
 
     def _list(self, ids: np.ndarray) -> Self:
@@ -392,3 +396,16 @@ class GaitIdentifier(ClassifierMixin, UsesModel):
         if version == 1 and state:
             state["model_"] = None
             state["matching_"] = "likelihood" if "walks" in state["gallery_"] else "euclidean"
+
+
+@dataclass(frozen=True, eq=False)
+class _Postponed:
+    """An adaptation yet to be made. It keeps its own result, so no reader undoes a later change."""
+
+    enrolled: Enrolled
+    matching: str
+    model_before: EigenwalkerModel | None  # which can check further walks meanwhile
+
+    @cached_property
+    def adapted(self) -> GaitIdentifier:
+        return GaitIdentifier()._adapt(self.enrolled, self.matching)

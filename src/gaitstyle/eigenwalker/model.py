@@ -44,6 +44,7 @@ from gaitstyle.eigenwalker.likelihood.population import (
 )
 from gaitstyle.eigenwalker.likelihood.tracker import Tracker, assumed_setup
 from gaitstyle.eigenwalker.likelihood.variation import Variation
+from gaitstyle.eigenwalker.prior import remembered
 from gaitstyle.eigenwalker.training import (
     known_ids,
     known_joints,
@@ -181,6 +182,7 @@ class EigenwalkerModel(Saveable, TransformerMixin, BaseEstimator):
             Who is walking. By default a study's people; without them, each cycle is another person.
         """
         most = self._most_components()
+        remembered.cache_clear()  # A refit may be meant to forget somebody.
         samples = as_samples(X)
         cycles = samples if isinstance(samples, list) else as_cycles(samples[:1])
         ids = known_ids(X, "y", y, len(samples))
