@@ -142,3 +142,8 @@ def test_hips_are_not_taken_for_the_origin_unless_training_put_them_there():
         assert check_body(left, reference).positions is left.positions
     centred = check_body(left._replace(positions=left.positions + 900)).positions
     np.testing.assert_allclose(check_body(left, centred.mean(axis=0)).positions, centred, atol=1e-9)
+
+
+def test_where_training_has_centred_all_walkers_a_small_shift_is_mended_too():
+    np.testing.assert_allclose(checked(X + 10, MEAN).positions, X, atol=1e-9)
+    np.testing.assert_array_equal(checked(X + 10, MEAN + 1).positions, X + 10)

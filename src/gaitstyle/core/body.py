@@ -38,9 +38,11 @@ _MOST_SIZE_RATIO = 5  # of a tall adult to a toddler, with room to spare
 _FEWEST_FOR_A_SHAPE = 6  # joints; fewer match by chance
 _SAME_SHAPE = 0.9  # the correlation of two postures, at their best turn
 _MOST_TURN = np.radians(45)
-_AT_ORIGIN = 0.05  # the pelvis's distance from it, in body sizes; preprocessed walks: under 0.01
-_MOST_SHIFT = 0.5  # of hips whose place is known only roughly, in body sizes
+# The next four are distances of the pelvis or the hips from their place, in body sizes.
 _ROUNDING = 1e-6
+_AS_PREPROCESSED = 0.01  # real: up to 0.009
+_AT_ORIGIN = 0.05
+_MOST_SHIFT = 0.5  # where that place is known only roughly
 _HIPS = ("left_hip", "right_hip")
 _MM_PER_METRE = 1000.0
 
@@ -129,17 +131,21 @@ def _origin_shifts(
     postures: Floats, sizes: Floats, usual: Floats | None, names: Sequence[str], is_body: Bools
 ) -> Floats:
     """Return how far each walker must move back to have its hips in place; 0 if they are."""
+    if not is_body.any():
+        return np.zeros_like(postures[:, 0])
     origin = ("pelvis",) if "pelvis" in names else _HIPS
     place = np.zeros(postures.shape[2]) if usual is None else _middle(usual, names, origin)
     shifts = _middle(postures, names, origin) - place
     unseen = np.isnan(shifts[:, 0])
-    # Only a pelvis is known to belong at the origin, or hips that training has put there. And a
-    # saved model may have its origin on the floor, and read a body's height from the hips.
-    tolerance = _AT_ORIGIN if "pelvis" in names else 0 if usual is None else _ROUNDING
-    is_exact = (np.linalg.norm(place) < tolerance * sizes) & ~unseen
     if unseen.any():  # Without a pelvis, the hips show a gross shift.
         shifts[unseen] = _middle(postures[unseen], names, _HIPS) - place
-    limits = np.where(is_exact, _AT_ORIGIN, _MOST_SHIFT) * sizes
+    # A saved model may have its origin on the floor, and read a body's height from the hips.
+    distance, limit = np.linalg.norm(place) / sizes[is_body].max(), _MOST_SHIFT
+    if usual is not None and distance < _ROUNDING:  # Training has put them all there.
+        limit = _AS_PREPROCESSED
+    elif "pelvis" in names and distance < _AT_ORIGIN:
+        limit = _AT_ORIGIN
+    limits = np.where(unseen, _MOST_SHIFT, limit) * sizes
     moves = is_body & (np.linalg.norm(shifts, axis=1) > limits)
     if usual is None and moves.any():  # All are moved alike, or a model could tell which ones were.
         moves |= is_body & ~unseen
