@@ -26,14 +26,7 @@ def test_all_48_choices_of_axes_give_the_same_walkers():
 
 def test_real_walkers_pass_untouched_and_are_turned_back(kinect):
     real = stack_cycles(kinect.cycles).positions
-    hip, knee, ankle = (
-        real[:, :, [gs.JOINTS.index(f"{side}_{part}") for side in ("left", "right")], 0]
-        for part in ("hip", "knee", "ankle")
-    )
-    # Alone, a walk so badly tracked that its knees bend backward may be turned round.
-    knees_forward = (2 * knee - hip - ankle).mean(axis=(1, 2)) > 0
-    assert knees_forward.mean() > 0.99
-    for one in real[knees_forward, None]:
+    for one in real[:, None]:
         np.testing.assert_array_equal(checked(one, real[0]).positions, one)
     for axes in ALL_AXES[::5]:
         np.testing.assert_allclose(checked(real @ axes).positions, real, atol=1e-9)
@@ -147,3 +140,73 @@ def test_hips_are_not_taken_for_the_origin_unless_training_put_them_there():
 def test_where_training_has_centred_all_walkers_a_small_shift_is_mended_too():
     np.testing.assert_allclose(checked(X + 10, MEAN).positions, X, atol=1e-9)
     np.testing.assert_array_equal(checked(X + 10, MEAN + 1).positions, X + 10)
+
+
+def joints(*parts):
+    return [i for i, name in enumerate(gs.JOINTS) if name.endswith(parts)]
+
+
+def test_one_walker_with_stiff_or_overstretched_knees_is_not_mirrored():
+    stiff = X[:1].copy()
+    straight = (stiff[:, :, joints("hip")] + stiff[:, :, joints("ankle")]) / 2
+    for behind, axes in ((60, [0, 1, 2]), (10, [1, 2, 0])):
+        stiff[:, :, joints("knee")] = straight - [behind, 0, 0]
+        np.testing.assert_allclose(checked(stiff[..., axes]).positions, stiff)
+    np.testing.assert_allclose(checked(X[:1] * [1, -1, 1]).positions, X[:1])
+
+
+def test_a_deep_stoop_is_no_tilt():
+    trunk = joints("head", "neck", "shoulder", "elbow", "wrist")
+    for angle in np.radians([75, 80, 85, 90]):
+        c, s, stooped = np.cos(angle), np.sin(angle), X.copy()
+        stooped[:, :, trunk] = X[:, :, trunk] @ [[c, 0, -s], [0, 1, 0], [s, 0, c]]
+        np.testing.assert_array_equal(checked(stooped).positions, stooped)
+
+
+@pytest.mark.parametrize("facing", [np.eye(3), np.array([[0, -1, 0], [1, 0, 0], [0, 0, 1]])])
+def test_sideways_steps_keep_their_axes(facing):
+    stepping = np.tile(MEAN.mean(axis=0), (1, 50, 1, 1))
+    spread = 100 * (1 + np.cos(np.linspace(0, 2 * np.pi, 50, endpoint=False)))
+    stepping[:, :, joints("ankle"), 1] += np.outer(spread, [1, -1])
+    np.testing.assert_array_equal(checked(stepping @ facing).positions, stepping @ facing)
+
+
+def test_the_heading_is_found_without_an_ankle_or_without_steps():
+    lacking, still = X.copy(), np.repeat(X.mean(axis=1, keepdims=True), 50, axis=1)
+    lacking[:, :, gs.JOINTS.index("left_ankle")] = np.nan
+    for walkers in (lacking, still):
+        turned = walkers[..., [1, 0, 2]] * [-1, 1, 1]
+        np.testing.assert_allclose(checked(turned).positions, walkers)
+
+
+@pytest.mark.parametrize("unseen", [("pelvis",), ("pelvis", "left_hip")])
+def test_a_probe_without_a_pelvis_follows_its_lab_to_the_origin(unseen):
+    probes = X.copy()
+    probes[:, :, joints(*unseen)] = np.nan
+    np.testing.assert_array_equal(checked(probes, MEAN).positions, probes)
+    moved = checked(probes + np.array([0, 0, 100]), MEAN).positions
+    np.testing.assert_allclose(moved, probes, atol=25)
+
+
+def test_one_hip_may_be_on_either_side_of_an_image():
+    behind = project(X, 180, 30)
+    behind[:, :, joints("pelvis", "left_hip")] = np.nan
+    np.testing.assert_array_equal(checked(behind, project(MEAN, 0)).positions, behind)
+
+
+def test_the_origin_of_thirteen_joints_is_no_style_either():
+    few = np.delete(X, joints("neck", "pelvis"), axis=2) - [0, 0, 40]
+    moved = few + np.array([[200, 0, 0], [0, 0, 0]] * 3)[:, None, None]
+    hips = [gs.core.DAVIS_GAO_JOINTS.index(f"{side}_hip") for side in ("left", "right")]
+    np.testing.assert_array_equal(checked(few).positions, few)
+    np.testing.assert_allclose(checked(moved).positions[:, :, hips].mean(axis=(1, 2)), 0, atol=1e-9)
+    np.testing.assert_allclose(checked(few + 60, few.mean(axis=0)).positions, few, atol=10)
+
+
+def test_a_style_model_takes_back_its_cycles_in_metres_but_not_a_small_image():
+    sex = [0, 1] * 3
+    in_metres = [gs.Cycle(one / 1000, gs.JOINTS) for one in X]
+    assert gs.ExpressiveClassifier().fit(in_metres, sex).score(in_metres, sex) == 1
+    views = [gs.Cycle(one, gs.JOINTS).project(60) for one in X]
+    with pytest.raises(gs.InputError, match="image coordinates"):
+        gs.ExpressiveClassifier().fit(views, sex).predict(project(X, 60) / 2 + [120, 60])

@@ -216,3 +216,13 @@ def test_an_evaluation_measures_each_walk_once(cycles, monkeypatch, in_pipeline,
     monkeypatch.setattr(summary, "walk_of_cycle", lambda c: measured.append(c) or walk_of_cycle(c))
     evaluation.evaluate_style(X, Y[:12], range(12), estimator=model, **QUICK)
     assert len(measured) == 12
+
+
+@pytest.mark.parametrize("kind", ["metres", "facing both ways"])
+def test_an_evaluation_fits_an_array_of_trajectories_as_a_direct_call_does(cycles, kind):
+    X = np.array([(c if kind == "metres" else c.project(90)).positions for c in cycles[:12]]) / 1000
+    X[::3, ..., 0] *= 1 if kind == "metres" else -1
+    model = on(["trajectories", "knee_flexion"])
+    result = evaluation.evaluate_style(X, Y[:12], range(12), estimator=model, **QUICK)
+    expected = model.fit(X, Y[:12], groups=range(12)).decision_function(X)
+    np.testing.assert_allclose(result.model.decision_function(X), expected)

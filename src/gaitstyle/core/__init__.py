@@ -3,7 +3,8 @@
 Importing it loads NumPy alone. Users meet its types and errors as ``gaitstyle.Cycle`` and so on.
 """
 
-from gaitstyle.core.body import body_size, check_body
+from gaitstyle.core.body.check import check_body
+from gaitstyle.core.body.postures import body_size
 from gaitstyle.core.camera import camera_matrix, project
 from gaitstyle.core.checks import (
     as_floats,

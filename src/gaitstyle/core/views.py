@@ -5,7 +5,7 @@ from typing import cast
 
 import numpy as np
 
-from gaitstyle.core.body import body_size
+from gaitstyle.core.body.postures import body_size
 from gaitstyle.core.cycle import Cycle
 from gaitstyle.core.errors import InputError
 from gaitstyle.core.evidence import ClipEvidence

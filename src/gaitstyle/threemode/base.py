@@ -66,15 +66,18 @@ class WalkerEstimator(Saveable, BaseEstimator):
         if n_dims == 1:
             return self._table(X, reset=False).positions
         given = stack_views(X, self.names_, self.mean_)
-        if given.unit != self.unit_ and not (given.from_array or self.from_array_):
+        is_alike = given.unit == self.unit_ or given.from_array or self.from_array_
+        # Training, too, has taken "mm" that fit no human for an unknown unit.
+        if not is_alike and check_body(given).unit != self.unit_:
             raise InputError(
                 f"Sample 0 has the unit {given.unit!r} but the model was fitted on {self.unit_!r}. "
                 + _UNIT_ADVICE
             )
         batch = check_body(given._replace(unit=self.unit_), self.mean_, one_unit=True)
         if n_dims == 2 and self.unit_ == "mm" and given.unit != "mm":
-            half_a_body = body_size(self.mean_.mean(axis=0)) / 2
-            if (np.abs(batch.positions - given.positions) > half_a_body).any():
+            postures = given.positions.mean(axis=1)
+            moved = np.linalg.norm(batch.positions.mean(axis=1) - postures, axis=2).max(axis=1)
+            if (moved > body_size(postures) / 2).any():
                 raise InputError(
                     "X holds image coordinates, whose scale is unknown, but the model was fitted "
                     f"on millimetres. Make them cycles with unit='px'. {_UNIT_ADVICE}"

@@ -72,10 +72,15 @@ def fit_by_person(estimator: BaseEstimator, data: Labelled) -> Any:
 
 
 def measured_once(data: Labelled, estimator: BaseEstimator | None) -> Labelled:
-    """Turn an array for :class:`GaitFeatures` into cycles, whose measures serve all folds."""
+    """Turn an array for :class:`GaitFeatures` into cycles, whose measures serve all folds.
+
+    Not for trajectories: a model of those treats an array's unit and facing unlike a cycle's.
+    """
     transformers, last, _ = unwrap(estimator)
     first = transformers[0] if transformers else getattr(last, "features", None)
-    return data._replace(X=as_cycles(data.X)) if isinstance(first, GaitFeatures) else data
+    if not isinstance(first, GaitFeatures) or "trajectories" in np.ravel(first.use).tolist():
+        return data
+    return data._replace(X=as_cycles(data.X))
 
 
 def with_features_of(model: BaseEstimator, estimator: BaseEstimator) -> BaseEstimator:

@@ -1,0 +1,1 @@
+"""What a walker's body tells of an array's axes, origin and unit."""
