@@ -44,8 +44,10 @@ def probe_shifts(postures: Floats, sizes: Floats, names: Sequence[str], usual: F
     What is no body has the size NaN, and stays.
     """
     anchor = _indices(names, ("pelvis",)) or _indices(names, _HIPS)
-    distances = np.linalg.norm(_middle(usual[anchor])) / sizes
-    shifts = _middle(postures[:, anchor] - usual[anchor])
+    offsets = postures[:, anchor] - usual[anchor]
+    if (np.linalg.norm(offsets, axis=2) < _AS_PREPROCESSED * sizes[:, None]).all():
+        return np.zeros_like(postures[:, 0])  # the usual case, at a fifth of the cost
+    shifts, distances = _middle(offsets), np.linalg.norm(_middle(usual[anchor])) / sizes
     limits = np.where(distances < _ROUNDING, _AS_PREPROCESSED, _AT_ORIGIN)  # as training had them
     is_pelvis = "pelvis" in names
     by_hips = np.isnan(shifts[:, 0]) | (distances > (_AT_ORIGIN if is_pelvis else _ROUNDING))
