@@ -5,6 +5,7 @@ import pytest
 
 import gaitstyle as gs
 from gaitstyle.core import check_body, project, stack_cycles
+from gaitstyle.core.body.axes import long_axes
 
 X = np.array([cycle.positions for cycle in gs.datasets.make_walkers(6).cycles])
 MEAN = X.mean(axis=0)
@@ -210,3 +211,50 @@ def test_a_style_model_takes_back_its_cycles_in_metres_but_not_a_small_image():
     views = [gs.Cycle(one, gs.JOINTS).project(60) for one in X]
     with pytest.raises(gs.InputError, match="image coordinates"):
         gs.ExpressiveClassifier().fit(views, sex).predict(project(X, 60) / 2 + [120, 60])
+
+
+def test_one_real_walker_on_left_handed_axes_is_mended_as_in_a_batch(kinect):
+    real = stack_cycles(kinect.cycles).positions
+    alone = np.concatenate([checked(one[None] * [-1, 1, 1]).positions for one in real])
+    assert np.isclose(alone, real).all(axis=(1, 2, 3)).mean() > 0.97
+
+
+def test_steps_tell_left_handed_axes_from_overstretched_knees():
+    walker = X[:1].copy()
+    straight = (walker[:, :, joints("hip")] + walker[:, :, joints("ankle")]) / 2
+    walker[:, :, joints("knee")] = straight + np.array([40, 0, 0])
+    np.testing.assert_allclose(checked(walker * [-1, 1, 1]).positions, walker)
+    np.testing.assert_array_equal(checked(walker[:, ::-1]).positions, walker[:, ::-1])
+
+
+def test_a_narrow_trunk_without_steps_keeps_its_heading():
+    trunk = X[:1].copy()
+    trunk[:, :, joints("elbow", "wrist", "knee", "ankle")] = np.nan
+    for part in ("shoulder", "hip"):
+        trunk[:, :, joints(part), :2] = [[60, 40], [-60, -40]]
+    np.testing.assert_array_equal(checked(trunk).positions, trunk)
+
+
+def test_two_equal_groups_without_a_pelvis_come_to_one_origin():
+    few = np.delete(X, joints("neck", "pelvis"), axis=2)
+    moved = checked(few + np.array([[100, 0, 0], [0, 0, 0]] * 3)[:, None, None]).positions
+    np.testing.assert_allclose(moved, few, atol=10)
+
+
+def test_a_posture_that_is_not_upright_follows_the_others_to_the_origin():
+    crouched = X.copy()
+    crouched[0, :, joints("knee")] += [700, 0, 450]
+    assert not long_axes(crouched.mean(axis=1), gs.JOINTS)[1][0]
+    on_the_floor = crouched + np.array([0, 0, 900])
+    np.testing.assert_allclose(checked(on_the_floor).positions, crouched, atol=1e-9)
+    np.testing.assert_allclose(checked(on_the_floor[:1], MEAN).positions, crouched[:1], atol=1e-9)
+
+
+def test_a_model_in_tibia_lengths_refuses_metres():
+    in_tibias = gs.preprocessing.TibiaNormalizer().fit_transform(
+        [gs.Cycle(x, gs.JOINTS) for x in X]
+    )
+    model = gs.ExpressiveClassifier().fit(in_tibias, [0, 1] * 3)
+    for tall in (X[:1] / 900, [gs.Cycle(X[0] / 900, gs.JOINTS)]):
+        with pytest.raises(gs.InputError, match="TibiaNormalizer"):
+            model.predict(tall)

@@ -27,6 +27,7 @@ _MOST_LEAN = np.radians(35)  # real: up to 27 degrees
 _MOST_VEER = np.radians(25)  # of the legs' swing from the forward axis; real: up to 21 degrees
 _CLEAR_SWING = 0.05  # in statures
 _CLEAR_WIDTH = 0.08  # from the right joints to the left ones, in statures; usually 0.12 or more
+_WIDE_BEYOND_NOISE = 0.12  # A depth camera's noise gives up to 0.11 along the path.
 _SIDEWAYS = np.radians(20)  # between the legs' swing and that width
 # The middle of the knees' range, ahead of their legs and in statures, is mostly 0.02 to 0.15.
 _KNEES_BACKWARD = -0.025  # It takes this to overrule the standard axes.
@@ -77,16 +78,19 @@ def _body_axes(positions: Floats, names: Sequence[str], up: Floats, rows: Ints) 
     axes = np.stack([np.cross(left, vertical), left, vertical], axis=1)
 
     # Knees bend forward, which shows left-handed axes. One walker's may be stiff, overstretched or
-    # badly tracked, so the walkers decide together, and few need more evidence than many.
+    # badly tracked, so the walkers decide together, and few need more evidence than many: knees
+    # that bend far backward, or steps that go backward too.
     bends = _knee_bends(positions, names, axes[:, 0] / statures)
     standard = (axes == np.eye(3)).all(axis=(1, 2))
-    for group, least, doubt in (
-        (standard, _KNEES_BACKWARD, -_KNEES_BACKWARD),
-        (~standard, 0, _ONE_WALKERS_DOUBT),
+    for group, with_steps, least, doubt in (
+        (standard, -_ONE_WALKERS_DOUBT, _KNEES_BACKWARD, -_KNEES_BACKWARD),
+        (~standard, 0, 0, _ONE_WALKERS_DOUBT),
     ):
-        known = bends[group & ~np.isnan(bends)]
-        if len(known) and np.median(known) < least - doubt / len(known):
-            axes[group, 0] *= -1
+        known = group & ~np.isnan(bends)
+        if known.any() and (bend := np.median(bends[known])) < with_steps:
+            is_far = bend < least - doubt / known.sum()
+            if is_far or _steps_backward(positions[known], names, axes[known]):
+                axes[group, 0] *= -1
     return axes
 
 
@@ -126,7 +130,8 @@ def _leftward(positions: Floats, postures: Floats, names: Sequence[str], level: 
             apart = positions[:, :, names.index(name)] - positions[:, :, rights[pairs.index(name)]]
             swing = (apart @ level.mT).view(complex)[..., 0]
             swung[unseen] = (np.mean(swing * swing, axis=1) - swing.mean(axis=1) ** 2)[unseen]
-    faces_second = np.abs(width.real) > np.abs(width.imag)
+    least = np.where(level[:, 0, 0], _WIDE_BEYOND_NOISE, 0)  # to overrule a heading along x
+    faces_second = np.abs(width.real) > np.maximum(np.abs(width.imag), least)
     is_clear = np.abs(swung) > _CLEAR_SWING**2
     heading = np.where(is_clear, np.angle(swung), np.pi * faces_second) / 2
 
@@ -152,3 +157,11 @@ def _knee_bends(positions: Floats, names: Sequence[str], forward: Floats) -> Flo
     ahead = (positions @ forward[:, None, :, None])[:, :, list(map(names.index, joints)), 0]
     bends = ahead[..., 2:4] - (ahead[..., :2] + ahead[..., 4:]) / 2
     return (np.fmax.reduce(bends, axis=(1, 2)) + np.fmin.reduce(bends, axis=(1, 2))) / 2
+
+
+def _steps_backward(positions: Floats, names: Sequence[str], axes: Floats) -> bool:
+    """Say whether, for most walkers, the higher foot moves backward past the lower one."""
+    left, right = (positions[:, :, names.index(f"{side}_ankle")] for side in ("left", "right"))
+    apart = (left - right) @ axes.mT
+    advance = np.roll(apart[..., 0], -1, axis=1) - np.roll(apart[..., 0], 1, axis=1)
+    return bool(np.mean(np.vecdot(advance, apart[..., 2]) < 0) > 0.5)

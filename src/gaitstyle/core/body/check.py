@@ -15,6 +15,8 @@ from gaitstyle.core.types import Bools, Floats, Ints
 
 _HUMAN_STATURES = (400.0, 3000.0)  # mm
 _SIZE_RATIOS = (1 / 3, 2.5)  # of two bodies in one unit; a toddler is under half an adult
+_STATURES_IN_TIBIAS = (2.8, 6.0)
+_LEAST_IN_TIBIAS = 0.55  # In that unit all are of one size, and a walker in metres is under half.
 _FROM_ABOVE = 0.2  # the least share of its size that a steep view leaves of a body
 _ARRAY_SLACK = 100  # an array that shows no body may hold any signals, of unequal sizes
 _MOST_SIZE_RATIO = 5  # of a tall adult to a toddler, with room to spare
@@ -34,7 +36,7 @@ def check_body(
     """Return `batch` on a model's axes and at its origin, or refuse a walker of another size.
 
     Call it in ``fit`` without a `reference`, and on later cycles with one. It mends what the body
-    settles, and leaves alone what is no upright body, such as noise or centred data.
+    settles, and leaves alone data that show no body, such as noise or centred cycles.
 
     - Axes: a 3-D walker with y up, another heading or left-handed axes is turned to x forward,
       y left and z up. An image whose y points down is flipped.
@@ -85,7 +87,8 @@ def check_body(
     sizes = body_size(postures)
     if reference is not None:
         expected = body_size(np.where(np.isnan(postures), np.nan, usual))
-        factors = _unit_factors(batch, sizes / np.where(expected, expected, np.nan), is_body, rows)
+        ratios = sizes / np.where(expected, expected, np.nan)
+        factors = _unit_factors(batch, ratios, usual, is_body, rows)
         if (factors != 1).any():
             sizes, postures = sizes * factors, postures * factors[:, None, None]
             positions = positions * factors[:, None, None, None]
@@ -101,7 +104,9 @@ def check_body(
     if reference is None:
         shifts = training_shifts(postures, sizes, names, is_body)
     else:
-        shifts = probe_shifts(postures, np.where(is_body, sizes, np.nan), names, usual)
+        shifts = probe_shifts(postures, sizes, names, usual)
+        if not is_body.all() and not long_axes(usual[None], names)[1][0]:
+            shifts[~is_body] = 0  # Neither it nor the model shows where a body belongs.
     if shifts.any():
         positions = positions - shifts[:, None, None]
     return batch._replace(positions=positions)
@@ -139,9 +144,15 @@ def _in_millimetres(up: Floats, rows: Ints) -> bool:
     return bool(human.all())
 
 
-def _unit_factors(batch: Batch, ratios: Floats, is_body: Bools, rows: Ints) -> Floats:
+def _unit_factors(
+    batch: Batch, ratios: Floats, usual: Floats, is_body: Bools, rows: Ints
+) -> Floats:
     """Return what takes walkers of these size `ratios` to the model's unit; refuse if unknown."""
     least = _SIZE_RATIOS[0] * np.where(is_body | (batch.positions.shape[3] == 3), 1, _FROM_ABOVE)
+    if batch.unit is None and usual.shape[1] == 3:
+        stature = np.linalg.norm(long_axes(usual[None], batch.names)[0])
+        if _STATURES_IN_TIBIAS[0] < stature < _STATURES_IN_TIBIAS[1]:
+            least = np.where(is_body, _LEAST_IN_TIBIAS, least)
     in_metres = is_body & (batch.unit == "mm") & (ratios * _MM_PER_METRE < _SIZE_RATIOS[1])
     factors = np.where(in_metres, _MM_PER_METRE, 1.0)
     slack = np.where(batch.from_array & ~is_body, _ARRAY_SLACK, 1)

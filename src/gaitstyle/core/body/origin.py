@@ -30,19 +30,18 @@ def training_shifts(
     else:
         shifts, astray = hips, far_off
         if len(both) == 2 and (known := is_body & ~np.isnan(hips[:, 0])).any():
-            scatter = np.linalg.norm(hips - np.median(hips[known], axis=0), axis=1)
+            # The median of two equal groups would lie between them, and halve their distance.
+            typical = np.quantile(hips[known], 0.5, axis=0, method="lower")
+            scatter = np.linalg.norm(hips - typical, axis=1)
             astray = astray | (scatter > _HIPS_VARY * sizes)
     unseen = np.isnan(shifts[:, 0])
-    # All are moved alike, or a model could tell which ones were.
-    moves = is_body & np.where(unseen, far_off, (is_body & astray).any())
+    # All are moved alike, a deep crouch too, or a model could tell which ones were.
+    moves = np.where(unseen, is_body & far_off, (is_body & astray).any())
     return np.where(moves[:, None], np.where(unseen[:, None], hips, shifts), 0)
 
 
 def probe_shifts(postures: Floats, sizes: Floats, names: Sequence[str], usual: Floats) -> Floats:
-    """Return how far each walker must move back to stand where the `usual` posture does.
-
-    What is no body has the size NaN, and stays.
-    """
+    """Return how far each walker must move back to stand where the `usual` posture does."""
     anchor = _indices(names, ("pelvis",)) or _indices(names, _HIPS)
     offsets = postures[:, anchor] - usual[anchor]
     if (np.linalg.norm(offsets, axis=2) < _AS_PREPROCESSED * sizes[:, None]).all():
