@@ -26,6 +26,15 @@ def kinect(data):
     return datasets.load_kinect(data / "kinect")
 
 
+@pytest.fixture
+def offscreen_figures():
+    """Draw without a window, and close the figures afterwards."""
+    plt = pytest.importorskip("matplotlib.pyplot")
+    plt.switch_backend("agg")
+    yield
+    plt.close("all")
+
+
 @pytest.fixture(scope="module")
 def browser():
     """Chromium. One a module, because Playwright's event loop would block other tests' loops."""

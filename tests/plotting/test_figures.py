@@ -9,16 +9,10 @@ import gaitstyle as gs
 from gaitstyle import evaluation, perception, plotting
 
 plt = pytest.importorskip("matplotlib.pyplot")
+pytestmark = pytest.mark.usefixtures("offscreen_figures")
 
 # To matplotlib, a broken formula and a label to leave out of legends.
 CLASSES = {"F": r"$\oops$", "M": "_men"}
-
-
-@pytest.fixture(autouse=True)
-def _close_figures():
-    plt.switch_backend("agg")
-    yield
-    plt.close("all")
 
 
 @pytest.fixture(scope="module")

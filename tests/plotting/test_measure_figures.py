@@ -5,13 +5,7 @@ import gaitstyle as gs
 from gaitstyle import plotting
 
 plt = pytest.importorskip("matplotlib.pyplot")
-
-
-@pytest.fixture(autouse=True)
-def _close_figures():
-    plt.switch_backend("agg")
-    yield
-    plt.close("all")
+pytestmark = pytest.mark.usefixtures("offscreen_figures")
 
 
 @pytest.fixture(scope="module")

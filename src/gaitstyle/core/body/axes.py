@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gaitstyle.core.body.postures import centered, mean_postures
+from gaitstyle.core.body.postures import centered
 from gaitstyle.core.errors import InputError
 from gaitstyle.core.skeleton import opposite
 from gaitstyle.core.types import Bools, Floats, Ints
@@ -52,7 +52,12 @@ def long_axes(postures: Floats, names: Sequence[str]) -> tuple[Floats, Bools]:
 
 
 def turns_to_standard(
-    positions: Floats, names: Sequence[str], up: Floats, is_body: Bools, rows: Ints
+    positions: Floats,
+    postures: Floats,
+    names: Sequence[str],
+    up: Floats,
+    is_body: Bools,
+    rows: Ints,
 ) -> Floats | None:
     """Return the matrices that take each walker to the standard axes; None if all are on them."""
     n_walkers, n_dims = up.shape
@@ -64,13 +69,15 @@ def turns_to_standard(
         return None
     turns = np.tile(np.eye(3), (n_walkers, 1, 1))
     bodies = slice(None) if is_body.all() else is_body
-    turns[bodies] = _body_axes(positions[bodies], names, up[bodies], rows[bodies])
+    turns[bodies] = _body_axes(positions[bodies], postures[bodies], names, up[bodies], rows[bodies])
     return None if (turns == np.eye(3)).all() else turns
 
 
-def _body_axes(positions: Floats, names: Sequence[str], up: Floats, rows: Ints) -> Floats:
+def _body_axes(
+    positions: Floats, postures: Floats, names: Sequence[str], up: Floats, rows: Ints
+) -> Floats:
     """Return each 3-D walker's forward, left and up, as the rows of a matrix."""
-    postures, statures = mean_postures(positions), np.linalg.norm(up, axis=1, keepdims=True)
+    statures = np.linalg.norm(up, axis=1, keepdims=True)
     vertical = _vertical(postures, names, up, rows)
     level = np.eye(3)[(np.abs(vertical).argmax(axis=1)[:, None] + [1, 2]) % 3]
     left = _leftward(positions, postures, names, level / statures[..., None])

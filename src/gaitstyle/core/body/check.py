@@ -71,10 +71,10 @@ def check_body(
     postures = mean_postures(positions)
     up, is_body = long_axes(postures, names)
 
-    turns = turns_to_standard(positions, names, up, is_body, rows)
+    turns = turns_to_standard(positions, postures, names, up, is_body, rows)
     if turns is not None and reference is not None:  # A model may have learned on other axes.
-        long_axis = long_axes(mean_postures(reference[None]), names)
-        learned = turns_to_standard(reference[None], names, *long_axis, rows)
+        long_axis = long_axes(usual[None], names)
+        learned = turns_to_standard(reference[None], usual[None], names, *long_axis, rows)
         turns = turns if learned is None else learned.mT @ turns
     if turns is not None:
         positions, postures = positions @ turns.mT[:, None], postures @ turns.mT
