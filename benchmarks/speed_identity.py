@@ -69,11 +69,13 @@ def beside_least_squares(walkers, rng):
 
     def compared(name, probes, size):
         batches = [probes[start : start + size] for start in range(0, len(probes), size)]
-        ours = seconds(lambda: [model.fit_views(batch) for batch in batches], 1.5) / len(probes)
         few = probes[:200]
         fit = model.fit_views(few)
         starts = fit.azimuth // 90 * 90 + 45  # From another quarter, the loop often goes astray.
-        peer = seconds(lambda: loop(few, starts), 2) / len(few)
+        sides = lambda: [model.fit_views(batch) for batch in batches], lambda: loop(few, starts)
+        # In turns, or else a slow spell of the machine falls on one side and moves the ratio.
+        rounds = [[seconds(side, 0.5) for side in sides] for _ in range(20)]
+        ours, peer = np.min(rounds, axis=0) / [len(probes), len(few)]
         gaps = np.column_stack([fit.azimuth, fit.elevation]) - loop(few, starts)
         agreement = np.mean(np.abs(gaps).max(axis=1) <= 0.1)
         times = f"{ours * 1e3:.3f}", f"{peer * 1e3:.2f}"
