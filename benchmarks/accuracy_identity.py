@@ -6,7 +6,7 @@ from unittest.mock import patch
 import numpy as np
 import pandas as pd
 import pretrain
-from common import data_folder, kinect, print_table
+from common import data_folder, kinect, print_table, unpacked
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.metrics.pairwise import cosine_similarity
 
@@ -139,7 +139,7 @@ def across_labs(models):
 def gist():
     """Return the cycles of GIST's normal walks, None for one that is refused, and their people."""
     labels = pd.read_csv(data_folder() / "gist" / "labels.csv").query("gait == 'normal'")
-    walks = pretrain.unpacked("gist", labels)
+    walks = unpacked("gist", labels)
     cycles = [gs.GaitPreprocessor().analyze(walk).cycle for walk in walks]
     return cycles, number_people(labels.person.to_numpy())
 

@@ -6,14 +6,13 @@ from functools import cache
 import ezc3d
 import numpy as np
 import pandas as pd
-from common import data_folder, print_table
+from common import data_folder, print_table, unpacked
 from filming import film
 
 import gaitstyle as gs
 
 SIDES = ("left", "right")
 EVENT_NAMES = {"strike": r"(Foot Strike\d?|HS)", "off": r"(Foot Off|TO)"}
-GAP = -32768  # in the packed sets
 HEELS = r"(.*:)?{}(HEE|_FCC|\.Heel)"
 # Ours, Plug-in Gait's, and which of its three components.
 ANGLES = {
@@ -215,12 +214,7 @@ def angles():
 def runners():
     """Compare each run's mean speed with the setting of its treadmill."""
     labels = pd.read_csv(data_folder() / "runners/labels.csv")
-    with np.load(data_folder() / "runners/motion.npz") as packed:
-        names = packed["names_a"].tolist()
-        points = [np.where(packed[t] == GAP, np.nan, packed[t]) for t in labels["trial"]]
-    runs = [
-        gs.Recording(own, names, rate) for own, rate in zip(points, labels["rate"], strict=True)
-    ]
+    runs = unpacked("runners", labels)
     ours = pd.DataFrame([gs.gait_parameters(run).mean(numeric_only=True) for run in runs])
     rows = [
         (belt, len(own), agreement(own["speed"] - belt, 2), f"{own['stance'].median():.2f}")

@@ -4,7 +4,7 @@ from collections import Counter
 
 import numpy as np
 import pandas as pd
-from common import data_folder, kinect, print_table
+from common import data_folder, kinect, print_table, unpacked
 
 import gaitstyle as gs
 from gaitstyle.core import opposite
@@ -123,11 +123,9 @@ def cut_gaps():
 
 
 def trials(name):
-    """Yield each row of a packed set's table with its recording."""
-    packed = np.load(data_folder() / name / "motion.npz")
-    for row in pd.read_csv(data_folder() / name / "labels.csv").itertuples():
-        points = np.where(packed[row.trial] == np.iinfo(np.int16).min, np.nan, packed[row.trial])
-        yield row, gs.Recording(points, packed[f"names_{row.skeleton}"].tolist(), row.rate)
+    """Return each row of a packed set's table with its recording."""
+    labels = pd.read_csv(data_folder() / name / "labels.csv")
+    return zip(labels.itertuples(), unpacked(name, labels), strict=True)
 
 
 def on_a_belt(walk):

@@ -5,14 +5,13 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
-from common import data_folder, print_table
+from common import data_folder, print_table, unpacked
 
 import gaitstyle as gs
 from gaitstyle.study.bodies import ONE_BODY, TWO_BODIES, check_bodies
 
 N_MISTAKES = 40
 N_EXPORTS = 36
-GAP = -32768  # in a packed set
 EXPORTS = {
     "filtered at 6 Hz": partial(gs.preprocessing.low_pass, cutoff=6),
     "half the rate": lambda r: frames(r, slice(None, None, 2)).replace(rate=r.rate / 2),
@@ -40,16 +39,7 @@ def kth():
 
 def packed(name):
     table = pd.read_csv(data_folder() / name / "labels.csv")
-    with np.load(data_folder() / name / "motion.npz") as archive:
-        walks = [
-            gs.Recording(
-                np.where(archive[row.trial] == GAP, np.nan, archive[row.trial]),
-                archive[f"names_{row.skeleton}"].tolist(),
-                row.rate,
-            )
-            for row in table.itertuples()
-        ]
-    return walks, table["person"].tolist()
+    return unpacked(name, table), table["person"].tolist()
 
 
 def real_sets():

@@ -11,10 +11,12 @@ from functools import cache
 from pathlib import Path
 
 import cloudpickle
+import numpy as np
 
 import gaitstyle as gs
 
 RELEASE = "69a4f41"  # the commit of 0.1.0
+GAP = -32768  # in the packed sets
 
 
 def data_folder():
@@ -27,6 +29,20 @@ def data_folder():
 @cache
 def kinect():
     return gs.datasets.load_kinect(data_folder() / "kinect")
+
+
+def unpacked(folder, labels):
+    """Return the recording of each row of a packed set's `labels`."""
+    with np.load(data_folder() / folder / "motion.npz") as packed:
+        return [
+            gs.Recording(
+                np.where(packed[row.trial] == GAP, np.nan, packed[row.trial]),
+                packed[f"names_{row.skeleton}"].tolist(),
+                row.rate,
+                "mm",
+            )
+            for row in labels.itertuples()
+        ]
 
 
 def seconds(work, budget=1.0, most=50):

@@ -9,7 +9,7 @@ NSF EIA-0196217), and Schreiber and Moissenet, Scientific Data 6:111, 2019 (CC B
 
 import numpy as np
 import pandas as pd
-from common import data_folder
+from common import data_folder, unpacked
 
 import gaitstyle as gs
 from gaitstyle.core import FOOT_JOINTS, fourier_coefficients, number_people, stack_cycles
@@ -17,8 +17,6 @@ from gaitstyle.eigenwalker.likelihood import population, variation
 from gaitstyle.eigenwalker.likelihood.population import KNOWN_JOINTS
 from gaitstyle.eigenwalker.zhang_troje import principal_axes
 from gaitstyle.preprocessing.tracks import usual
-
-GAP = -32768
 
 # The pretrained model
 WALKS_A_PERSON = 5
@@ -37,20 +35,6 @@ HIPS = [KNOWN_JOINTS.index("left_hip"), KNOWN_JOINTS.index("right_hip")]
 def cycles_without(lacking, recordings):
     joints = [joint for joint in KNOWN_JOINTS if lacking not in joint]
     return gs.GaitPreprocessor(joints=joints).fit_transform(recordings)
-
-
-def unpacked(folder, labels):
-    """Return the recording of each row of a packed set's `labels`."""
-    with np.load(data_folder() / folder / "motion.npz") as packed:
-        return [
-            gs.Recording(
-                np.where(packed[row.trial] == GAP, np.nan, packed[row.trial]),
-                packed[f"names_{row.skeleton}"].tolist(),
-                row.rate,
-                "mm",
-            )
-            for row in labels.itertuples()
-        ]
 
 
 def cmu_labels():
