@@ -119,17 +119,18 @@ def _make_uniform(entries: list[Entry], most_odd: float) -> list[str]:
     if not cycles:
         return []
     kind = Counter((c.n_dims, c.unit) for c in cycles.values()).most_common(1)[0][0]
-    peers = [c for c in cycles.values() if (c.n_dims, c.unit) == kind]
+    peers = {file: c for file, c in cycles.items() if (c.n_dims, c.unit) == kind}
     # A side view hides the far arm, and which that is depends on the way that the walker goes.
-    counts = Counter(joint for cycle in peers for joint in with_far_arm(cycle))
+    shown = {file: with_far_arm(cycle) for file, cycle in peers.items()}
+    counts = Counter(joint for own in shown.values() for joint in own)
     shared = [joint for joint in (*JOINTS, *FOOT_JOINTS) if counts[joint] > len(peers) / 2]
-    joints = tuple(shared) or peers[0].names
+    joints = tuple(shared) or next(iter(peers.values())).names
     odd = {}
     for file, cycle in cycles.items():
         if (cycle.n_dims, cycle.unit) != kind:
             usual = f"{kind[0]}-D, {kind[1] or 'no unit'}"
             odd[file] = "other kind", f"It is {describe(cycle)}; most walks are {usual}."
-        elif missing := [joint for joint in joints if joint not in with_far_arm(cycle)]:
+        elif missing := [joint for joint in joints if joint not in shown[file]]:
             odd[file] = "missing joints", f"It lacks {', '.join(missing)}, which most walks have."
 
     if len(odd) > most_odd * len(cycles):

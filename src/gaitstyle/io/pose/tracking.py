@@ -80,7 +80,7 @@ def follow(
     if person == 0 and _is_one_person(keypoints[rows, :, :-1], sizes[rows], frames[rows]):
         people: list[Ints] = [rows]
     else:
-        people = _join_passes(_link(keypoints, sizes, frames, rows), keypoints, frames)
+        people = _join_passes(_link(keypoints, sizes, frames, rows), keypoints, sizes, frames)
     if ids is not None:
         ids = np.where(sizes > 0, ids, -1)
         people = [part for own in people for part in split_by_id(own, ids, frames)]
@@ -134,7 +134,9 @@ def _link(keypoints: Floats, sizes: Floats, frames: Ints, rows: Ints) -> list[li
     return [track.rows for track in tracks]
 
 
-def _join_passes(tracks: list[list[int]], keypoints: Floats, frames: Ints) -> list[Ints]:
+def _join_passes(
+    tracks: list[list[int]], keypoints: Floats, sizes: Floats, frames: Ints
+) -> list[Ints]:
     """Group tracks by person. One who walks alone, and comes back where they left, is the same."""
     scores = np.array([prominence(keypoints[rows]) for rows in tracks])
     is_notable = scores >= _NOTABLE * scores.max()
@@ -147,9 +149,9 @@ def _join_passes(tracks: list[list[int]], keypoints: Floats, frames: Ints) -> li
     def comes_back(before: list[int], after: list[int]) -> bool:
         first, last = before[0], before[-1]
         to_entry, to_exit = np.linalg.norm(centres[[first, last]] - centres[after[0]], axis=1)
-        sizes = [np.median(_sizes(keypoints[rows])) for rows in (before, after)]
-        is_near = to_exit < _RETURN * max(to_entry, sizes[1])
-        is_alike = max(sizes) < _MOST_GROWTH * min(sizes)
+        usual = [np.median(sizes[rows]) for rows in (before, after)]
+        is_near = to_exit < _RETURN * max(to_entry, usual[1])
+        is_alike = max(usual) < _MOST_GROWTH * min(usual)
         return bool(is_near and is_alike and frames[after[0]] - frames[last] > _SHORTEST_TURN)
 
     walkers: list[list[list[int]]] = []

@@ -1,5 +1,6 @@
 """Which fit is the best walk, and which passes are only jitter or some other exercise."""
 
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -105,10 +106,10 @@ def _settled(fit: WalkerFit) -> WalkerFit:
     draws the camera there, though its legs then swing far less than that view would show.
     """
     fit.run()
-    if not any(
-        abs(one.view()[1]) > _HIGH_VIEW and legs.swing < _SWING_FROM_HIGH
-        for one, legs in zip(fit.passes, _legs(fit), strict=True)
-    ):
+    is_high = [abs(one.view()[1]) > _HIGH_VIEW for one in fit.passes]
+    if not any(is_high):
+        return fit
+    if not any(legs.swing < _SWING_FROM_HIGH for legs in compress(_legs(fit), is_high)):
         return fit
     level = WalkerFit(
         [Pass(one.start, {"tilt": USUAL_ELEVATION, **one.camera}) for one in fit.passes]

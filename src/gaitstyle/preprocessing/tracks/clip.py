@@ -1,6 +1,7 @@
 """From the 2-D joints of a clip to its fitted walker, and from that to strides and cycles."""
 
 from collections.abc import Collection
+from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -202,11 +203,12 @@ class FittedClip:
         names = self.fit.names
         image = image - image[:, names.index("pelvis")].mean(axis=0)
         image *= one.unit * np.exp(one.quantities[one.middle, ZOOM])
-        kept = [i for i in np.flatnonzero(self._shown()) if names[i] in wanted]
+        kept = [i for i in np.flatnonzero(self._shown) if names[i] in wanted]
         return Cycle(image[:, kept], [names[i] for i in kept], seconds, self.joints.unit)
 
+    @cached_property
     def _shown(self) -> Bools:
-        """Mark the joints that are seen nearly all round the stride, as far as the clip goes."""
+        """Which joints are seen nearly all round the stride, as far as the clip goes."""
         phases = np.concatenate([one.phases for one in self.fit.passes])
         sectors = (phases % 1 * _N_SECTORS).astype(int)
         seen = np.concatenate([one.track.confidence > 0 for one in self.fit.passes])
@@ -227,7 +229,7 @@ class FittedClip:
         for one in self.fit.passes:
             phases[one.track.frames] = self.direction * one.phases
         # The fit always holds the pelvis and the feet, which the steps need.
-        kept = self._shown() | [name == "pelvis" or name.endswith("ankle") for name in names]
+        kept = self._shown | [name == "pelvis" or name.endswith("ankle") for name in names]
         stride = self._stride(np.arange(_N_PHASES) / _N_PHASES)[:, kept]
         return ClipWalker(
             Cycle(stride, names[kept].tolist(), self.seconds, unit=None),

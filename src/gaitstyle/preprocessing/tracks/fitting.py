@@ -214,9 +214,9 @@ class WalkerFit:
             1, _CLOSE_SAMPLES * sum(one.n_strides for one in self.passes) / n_frames
         )
         for _ in range(_CLOSE_ITERATIONS):
-            equations = list(map(self._equations, self.passes, self.matches))
-            blocks = np.sum([each.blocks for each in equations], axis=0)
-            pulls = np.sum([each.pulls for each in equations], axis=0)
+            whitened = map(self._whitened, self.passes, self.matches)
+            own = [_joint_equations(by_walker, misfit) for by_walker, _, misfit in whitened]
+            blocks, pulls = (np.sum(each, axis=0) for each in zip(*own, strict=True))
             self.walker += _ridge_step(blocks, pulls, self.walker - cautious, _CLOSE_SPREADS)
             self.matches = [self._match(one) for one in self.passes]
 
@@ -231,8 +231,7 @@ class WalkerFit:
         coupling[rows_by_joint(len(self.names))] = couplings[:, _MAIN]
         pull = misfit.ravel() @ flat + precision * (mean - one.unknowns)
         return _Equations(
-            by_walker.mT @ by_walker,
-            (misfit[:, None] @ by_walker)[:, 0],
+            *_joint_equations(by_walker, misfit),
             Eliminated(inverse, inverse @ coupling.T, inverse @ pull),
             couplings[:, _HIGHER],
         )
@@ -255,6 +254,11 @@ class WalkerFit:
             by_unknown.reshape(n_joints, 2 * n_frames, -1),
             (root * match.misfit).transpose(1, 0, 2).reshape(n_joints, -1),
         )
+
+
+def _joint_equations(by_walker: Floats, misfit: Floats) -> tuple[Floats, Floats]:
+    """Return each joint's block and pull, with the pass held still."""
+    return by_walker.mT @ by_walker, (misfit[:, None] @ by_walker)[:, 0]
 
 
 def _ridge_step(blocks: Floats, pulls: Floats, now: Floats, spreads: Floats) -> Floats:
