@@ -37,7 +37,13 @@ from gaitstyle.core.labels import as_classes, as_numbers, as_views, as_weights, 
 from gaitstyle.core.measures import Measures
 from gaitstyle.core.medians import running_median
 from gaitstyle.core.parallel import parallel_map, thread_map, thread_stream
-from gaitstyle.core.people import number_people, person_folds, person_ids, resample_people
+from gaitstyle.core.people import (
+    knows_people,
+    number_people,
+    person_folds,
+    person_ids,
+    resample_people,
+)
 from gaitstyle.core.phases import describe_stretch, stretches
 from gaitstyle.core.pipelines import Unwrapped, unwrap
 from gaitstyle.core.prose import count, some
@@ -143,6 +149,7 @@ __all__ = [
     "id_key",
     "join_words",
     "joint_precision",
+    "knows_people",
     "like_rows",
     "match_ids",
     "number_people",

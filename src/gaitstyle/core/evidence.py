@@ -1,14 +1,14 @@
 """What a video clip says about the 3-D walker in it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from gaitstyle.core.checks import as_floats
 from gaitstyle.core.errors import InputError
-from gaitstyle.core.saving import Saveable
+from gaitstyle.core.saving import Saveable, by_constructor
 from gaitstyle.core.types import Floats, Ints
 
 _N_POSTURES = 5
@@ -137,8 +137,7 @@ class ClipEvidence(Saveable):
             arguments["detail"] = np.empty((0, len(arguments["names"]), 3))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        # Through the constructor, because a pickled array comes back writeable.
-        return type(self), tuple(getattr(self, field.name) for field in fields(self))
+        return by_constructor(self)
 
     def __repr__(self) -> str:
         passes = "1 pass" if len(self.views) == 1 else f"{len(self.views)} passes"

@@ -1,13 +1,13 @@
 """What a gait study reports of one walk: its parameters and its mean joint angles."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, replace
 from types import MappingProxyType
 from typing import Any
 
 from gaitstyle.core.checks import as_floats
 from gaitstyle.core.errors import InputError
-from gaitstyle.core.saving import Saveable
+from gaitstyle.core.saving import Saveable, by_constructor
 from gaitstyle.core.skeleton import opposite
 from gaitstyle.core.types import Floats
 
@@ -74,9 +74,7 @@ class Measures(Saveable):
         return replace(self, parameters=parameters, angles=self.angles[:, others])
 
     def __reduce__(self) -> tuple[Any, ...]:
-        # Through the constructor, because a pickled array comes back writeable.
-        values = (getattr(self, field.name) for field in fields(self))
-        return type(self), tuple(dict(v) if isinstance(v, Mapping) else v for v in values)
+        return by_constructor(self)
 
     def __repr__(self) -> str:
         shown = ("n_strides", "stride_time", "speed")

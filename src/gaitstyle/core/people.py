@@ -11,6 +11,11 @@ from gaitstyle.core.labels import column, one_each
 from gaitstyle.core.types import Bools, Floats, Ints, Labels, StudyLike
 
 
+def knows_people(X: object) -> bool:
+    """Say whether `X` is a study that knows who walks in every cycle."""
+    return isinstance(X, StudyLike) and not X.labels["person"].hasnans
+
+
 def person_ids(
     X: object, name: str, given: Labels | None, n_samples: int, needed: Bools | None = None
 ) -> np.ndarray:

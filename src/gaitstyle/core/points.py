@@ -1,14 +1,14 @@
 """What a recording and a cycle have in common: named points over time, frozen."""
 
 from collections.abc import Sequence
-from dataclasses import fields, replace
+from dataclasses import replace
 from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 
 from gaitstyle.core.checks import as_floats, check_choice
 from gaitstyle.core.errors import InputError
-from gaitstyle.core.saving import Saveable
+from gaitstyle.core.saving import Saveable, by_constructor
 from gaitstyle.core.types import Floats, Unit
 
 
@@ -75,6 +75,4 @@ class NamedPoints(Saveable):
         return [self.names.index(name) for name in names]
 
     def __reduce__(self) -> tuple[Any, ...]:
-        # Through the constructor, because a pickled array comes back writeable.
-        values = (getattr(self, field.name) for field in fields(self))
-        return type(self), tuple(dict(v) if hasattr(v, "items") else v for v in values)
+        return by_constructor(self)

@@ -1,6 +1,8 @@
 """How a class states what a saved file holds of it."""
 
 import inspect
+from collections.abc import Mapping
+from dataclasses import fields
 from typing import Any, ClassVar, Self, TypeVar
 
 
@@ -54,3 +56,9 @@ def from_saved_form(
     if state:
         thing._restore(state)
     return thing
+
+
+def by_constructor(thing: Any) -> tuple[Any, ...]:
+    """Pickle a dataclass through its constructor, because a pickled array comes back writeable."""
+    values = (getattr(thing, field.name) for field in fields(thing))
+    return type(thing), tuple(dict(v) if isinstance(v, Mapping) else v for v in values)

@@ -11,8 +11,8 @@ from gaitstyle.core import (
     InputError,
     Labels,
     Samples,
-    StudyLike,
     Unit,
+    knows_people,
     opposite,
     person_ids,
 )
@@ -25,7 +25,7 @@ from gaitstyle.eigenwalker.walkers import fingerprints, read_walkers
 
 def known_ids(X: CyclesLike, name: str, ids: Labels | None, n_samples: int) -> np.ndarray | None:
     """Return the argument `name`, or a study's people; None where neither says who walks."""
-    if ids is None and not (isinstance(X, StudyLike) and X.labels["person"].notna().all()):
+    if ids is None and not knows_people(X):
         return None
     return person_ids(X, name, ids, n_samples)
 

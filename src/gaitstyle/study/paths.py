@@ -10,7 +10,7 @@ from collections.abc import Container, Iterator, Sequence, Set
 from functools import lru_cache
 from typing import NamedTuple
 
-from gaitstyle.core import InputError, join_words, split_words
+from gaitstyle.core import InputError, id_key, join_words, split_words
 
 #: Words for one go at a task. Their number counts a person's walks.
 TRIAL_WORDS = frozenset({"trial", "walk", "run", "take", "rep", "repetition", "pass", "t"})
@@ -129,7 +129,7 @@ def named_person(file: str) -> str | None:
         return bids[0]
     found = [m for m in _NUMBERED_PERSON.finditer(stem(file)) if not _NO_PERSON.fullmatch(m[0])]
     found = [match for match in found if len(match[1]) > 1] or found  # Subject3_p2 is a part.
-    keys = {join_words(split_words(match[0])) for match in found}
+    keys = {id_key(match[0]) for match in found}
     return found[0][0] if len(keys) == 1 else None
 
 

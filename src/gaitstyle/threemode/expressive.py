@@ -23,6 +23,7 @@ from gaitstyle.core import (
     chunk_size,
     chunks,
     column,
+    knows_people,
     number_people,
     one_blas_thread,
     one_each,
@@ -191,9 +192,7 @@ class ExpressiveEstimator(WalkerEstimator):
         training = model._training(X, y, sample_weight, groups)
         task, people = model._task_of(training, training.labels(X, y))
         (coef,) = model._learn_many(task, people, hold_out=False).coef
-        _, (slopes,) = fit_prototypes(
-            task if model.method_ == "discriminant" else task.unweighted()
-        )
+        _, slopes = model._prototypes(task)
         return importance(coef, slopes)
 
     def stack(self, X: WalkersLike, X_test: WalkersLike) -> tuple[Batch, Batch]:
@@ -242,7 +241,7 @@ class ExpressiveEstimator(WalkerEstimator):
         if rows.sum() < 2:
             raise InputError("X holds 1 sample, which is one class only; at least two are needed.")
         people = None
-        if groups is not None or (isinstance(X, StudyLike) and X.labels["person"].notna().all()):
+        if groups is not None or knows_people(X):
             people = number_people(person_ids(X, "groups", groups, len(positions), rows))
         if people is not None and not people.any():  # One person cannot be held out.
             people = None
@@ -284,18 +283,23 @@ class ExpressiveEstimator(WalkerEstimator):
         if self.method_ == "discriminant":
             rule = discriminant.learn(task, people, self.names_)
             self.modal_fit_ = self.pca_ = None
-            (mean,), (slopes,) = fit_prototypes(task)
         else:
             rule, self.modal_fit_, self.pca_ = three_mode.learn(
                 task, people, self._settings(), self._layout(), hold_out
             )
-            (mean,), (slopes,) = fit_prototypes(task.unweighted())
+        mean, slopes = self._prototypes(task)
         self.mean_ = mean.reshape(self.mean_.shape)
         self.shrinkage_ = float(rule.shrinkage[0])
         self.weights_ = by_joint_and_axis(rule.weights[0], self.names_)
         self.importance_ = by_joint_and_axis(importance(rule.coef[0], slopes), self.names_)
         self.population_ = population.describe(task.walkers, task.weights[0], people)
         return rule, slopes.reshape(-1, *self.mean_.shape)
+
+    def _prototypes(self, task: Task) -> tuple[Floats, Floats]:
+        """Return one problem's mean and slopes; the paper's prototypes are unweighted."""
+        is_weighted = self.method_ == "discriminant"
+        (mean,), (slopes,) = fit_prototypes(task if is_weighted else task.unweighted())
+        return mean, slopes
 
     def _learn_many(self, task: Task, people: Ints, hold_out: bool) -> Rule:
         if self.method_ == "discriminant":
@@ -327,7 +331,7 @@ class ExpressiveEstimator(WalkerEstimator):
     def _new_walkers(self, X: WalkersLike) -> Floats:
         walkers = self._walkers(X)
         n_distinct = len(np.unique(walkers.sum(axis=1), axis=0))
-        if isinstance(X, StudyLike) and X.labels["person"].notna().all():
+        if isinstance(X, StudyLike) and knows_people(X):
             n_distinct = min(n_distinct, X.labels["person"].nunique())
         if n_distinct < _FEWEST_TO_RECENTER:
             raise InputError(

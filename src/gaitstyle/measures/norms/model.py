@@ -20,9 +20,9 @@ from gaitstyle.core import (
     Ints,
     Labels,
     Saveable,
-    StudyLike,
     as_cycle,
     count,
+    knows_people,
     number_people,
     one_blas_thread,
     person_ids,
@@ -127,9 +127,7 @@ class NormativeModel(Saveable, TransformerMixin, BaseEstimator):
         covariates : DataFrame or dict, optional
         """
         cycles = upright_cycles(X)
-        has_people = groups is not None or (
-            isinstance(X, StudyLike) and not X.labels["person"].hasnans
-        )
+        has_people = groups is not None or knows_people(X)
         ids = person_ids(X, "groups", groups, len(cycles)) if has_people else np.arange(len(cycles))
         people = number_people(ids)
         self.is_measured_ = names = which_are_measured(self.adjust_for, covariates)
